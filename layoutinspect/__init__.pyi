@@ -34,6 +34,7 @@ from .analysis.report import Report as Report, report as report
 from .analysis.show import Explained as Explained, Shown as Shown, layout_of as layout_of, show as show
 from .analysis.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
 from .analysis.verify.compare import Mismatch as Mismatch, Verification as Verification, verify as verify
+from .caveats import Caveat as Caveat
 from .classpath.loader import Shadowed as Shadowed
 from .classpath.source import Problem as Problem
 from .errors import (
@@ -65,6 +66,7 @@ from .runtime.model import Event as Event, JavaClass as JavaClass
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (
+    Assumption as Assumption,
     Contention as Contention,
     Events as Events,
     HeapSettings as HeapSettings,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classpath.archive import SUFFIXES, Archive
 from layoutinspect.classpath.folder import Folder, label_of
@@ -133,22 +134,26 @@ class Workspace:
         return self._indexes[indexed]
 
     def notes(self, vm: VM) -> list[str]:
-        """What was implied or assumed for a VM."""
-        notes, jdk, release = list(vm.machine.notes), self.jdk(vm), vm.machine.release
-        if self.home and self.home.release != release and jdk is not self.home:
+        """What was implied for a VM."""
+        notes = list(vm.machine.notes)
+        if self.home and self.home.release != vm.machine.release and self.jdk(vm) is not self.home:
             notes.append(f"The Java home is JDK {self.home.release}, so its classes are not used for this VM.")
+        return notes
+
+    def caveats(self, vm: VM) -> list[Caveat]:
+        """What the JDK's classes on a VM rest on."""
+        caveats, jdk, release = [], self.jdk(vm), vm.machine.release
         if any(before < jdk.version < after for before, after in UNMEASURED_CHANGES):
-            notes.append(
-                "Around this update HotSpot changed java.lang.Class or its method tables; `verify` tells for sure."
-            )
+            text = "Around this update HotSpot changed java.lang.Class or its method tables; `verify` tells for sure."
+            caveats.append(Caveat("assumed", text))
         if jdk.release != release and jdk is self.home:
-            notes.append(
-                f"Mismatch: the JDK's classes are those of JDK {jdk.release}, laid out by the rules of {release}."
-            )
+            text = f"Mismatch: the JDK's classes are those of JDK {jdk.release}, laid out by the rules of {release}."
+            caveats.append(Caveat("estimated", text))
         elif jdk.release != release:
             remedy = "" if self._given_jdk else f" For exact results, give a JDK {release} as --java-home."
-            notes.append(f"Classes that hold JDK fields are estimated from those of JDK {jdk.release}.{remedy}")
-        return notes
+            text = f"Classes that hold JDK fields are estimated from those of JDK {jdk.release}.{remedy}"
+            caveats.append(Caveat("estimated", text))
+        return caveats
 
     def classes(self, vm: VM) -> ClassPath:
         release, boot_paths = key = vm.machine.release, vm.machine.boot_classpath

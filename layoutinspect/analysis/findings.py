@@ -1,9 +1,10 @@
 """What every job has to say about a VM besides its results."""
 
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import Struct, field
 
+from layoutinspect.caveats import Caveat, CaveatKind
 from layoutinspect.classpath.loader import Shadowed
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import InputError, UnresolvedError
@@ -27,11 +28,34 @@ class Findings(Struct, kw_only=True):
     jdk: str
     """Where the JDK's classes came from."""
     notes: list[str] = field(default_factory=list)
+    """All that was implied or assumed, in whole sentences. The texts of the caveats are among them."""
+    caveats: list[Caveat] = field(default_factory=list)
     unresolved: list[Unresolved] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     shadowed: list[Shadowed] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Faults of this machine's set-up that change no result. They are not stored."""
+
+    def __post_init__(self) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, *(each.text for each in self.caveats)]))
+
+    def rest_on(self, kind: CaveatKind, text: str) -> None:
+        self.caveats.append(Caveat(kind, text))
+        self.notes.append(text)
+
+    @property
+    def failures(self) -> list[str]:
+        """What could not be analysed, free of this machine's paths."""
+        return [*(f"{each.source}: {each.cause}" for each in self.problems), *map(str, self.unresolved)]
+
+    @property
+    def rests_on(self) -> list[Caveat]:
+        """All that keeps the result from being the whole truth, the gravest first."""
+        caveats = [*self.caveats, *(Caveat("assumed", each.text) for each in self.vm.machine.assumptions)]
+        if failures := self.failures:
+            text = f"{failures[0]} (and {len(failures) - 1:,} more)" if failures[1:] else failures[0]
+            caveats.insert(0, Caveat("partial", text if text.endswith(("?", ".")) else f"{text}."))
+        return sorted(dict.fromkeys(caveats), key=lambda each: get_args(CaveatKind).index(each.kind))
 
     @property
     def complete(self) -> bool:
@@ -53,6 +77,7 @@ def begin(workspace: Workspace, vm: VM) -> tuple[list[str | Array], dict[str, An
         "vm": vm,
         "jdk": workspace.jdk(vm).description,
         "notes": workspace.notes(vm),
+        "caveats": workspace.caveats(vm),
         "problems": problems,
         "shadowed": shadowed,
         "warnings": workspace.warnings,

@@ -68,7 +68,8 @@ def command(
         plugins=plugin or (),
     )
     typer.echo(printable(f"VM {jvm.vm.spec}: {jvm.vm.description}"), err=True)
-    for level, lines in (("note", jvm.workspace.notes(jvm.vm)), ("warning", jvm.workspace.warnings)):
+    notes = [*(each.text for each in jvm.workspace.caveats(jvm.vm)), *jvm.workspace.notes(jvm.vm)]
+    for level, lines in (("note", notes), ("warning", jvm.workspace.warnings)):
         for line in lines:
             say(level, line)
     try:

@@ -68,6 +68,7 @@ class HotSpot(VMFamily):
             word_aligned_arrays=known.word_aligned_arrays,
             heap=heap_settings(values, known, word_size),
             flags=values,
+            properties=dict(word[2:].partition("=")[::2] for word in flags if word.startswith("-D")),
             contention=Contention(
                 known.contended_annotation if values.get("EnableContended", True) else "",
                 bool(values.get("RestrictContended", True)),

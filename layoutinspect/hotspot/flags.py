@@ -75,6 +75,8 @@ FLAGS = {
     "LockingMode": Flag("number", since=21, ignored_from=26, experimental=range(21, 22), values=(0, 1, 2)),
     "UseObjectMonitorTable": Flag(since=24, diagnostic=range(24, _NEVER)),
     "CompactStrings": Flag(since=9),
+    "ActiveProcessorCount": Flag("number"),
+    "UseStringDeduplication": Flag(),
     "hashCode": Flag("number", experimental=range(9, _NEVER)),
     # And these to escape analysis.
     "DoEscapeAnalysis": Flag(),

@@ -8,7 +8,7 @@ from layoutinspect.analysis.show import Shown
 from layoutinspect.layout.regions import Region
 from layoutinspect.render import svg
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
-from layoutinspect.render.words import count, printable, simple_name
+from layoutinspect.render.words import caveat_lines, count, printable, simple_name
 from layoutinspect.vm.records import ClassLayout
 
 _ROW_BYTES = 8
@@ -47,7 +47,8 @@ def as_svg(results: Sequence[Shown], fold: bool = True) -> str:
                 elements += panel.draw(_MARGIN + column * PANEL_WIDTH, y)
             y += max(panel.height for panel in panels)
         y = _legend(fills, y, across * PANEL_WIDTH, elements) + _MARGIN
-    return svg.picture(_MARGIN + across * PANEL_WIDTH, y, "Object layout of " + ", ".join(list(classes)[:5]), elements)
+    title = "Object layout of " + ", ".join(list(classes)[:5])
+    return svg.picture(_MARGIN + across * PANEL_WIDTH, y, title, elements, caveat_lines(results))
 
 
 class Panel:

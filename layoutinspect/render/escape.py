@@ -7,7 +7,7 @@ from itertools import groupby
 from layoutinspect.analysis.escape.sites import EscapeReport, Site, State
 from layoutinspect.render import json
 from layoutinspect.render.signatures import method_label
-from layoutinspect.render.words import count, printable, simple_name, vm_lines
+from layoutinspect.render.words import caveat_lines, count, printable, simple_name, vm_lines
 
 _STATES = {"none": "no escape", "argument": "argument escape", "global": "global escape"}
 _MOST_SCALARS = 8
@@ -20,7 +20,7 @@ def as_json(results: Sequence[EscapeReport], state: State | None = None) -> byte
 def as_text(results: Sequence[EscapeReport], state: State | None = None) -> str:
     blocks = []
     for result in results:
-        blocks.append("\n".join(vm_lines(result)))
+        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
         by_method = groupby(_chosen(result, state), lambda site: (site.class_name, site.method, site.descriptor))
         for (owner, name, descriptor), sites in by_method:
             lines = [f"{owner}.{method_label(name, descriptor)}", *(line for site in sites for line in _lines(site))]

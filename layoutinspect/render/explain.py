@@ -22,8 +22,7 @@ def legend(results: Sequence["Findings"]) -> Iterator[str]:
 
 def failures_in_words(results: Sequence["Findings"]) -> list[str]:
     """What could not be analysed, once for all VMs and free of this machine's paths."""
-    problems = (f"{each.source}: {each.cause}" for result in results for each in result.problems)
-    return list(dict.fromkeys([*problems, *(str(each) for result in results for each in result.unresolved)]))
+    return list(dict.fromkeys(each for result in results for each in result.failures))
 
 
 def advice_in_words(name: str, advice: Sequence["Advice"]) -> str:

@@ -46,6 +46,7 @@ def vm_entry(vm: VM, **results: object) -> dict[str, object]:
 def entry(findings: Findings, **results: object) -> dict[str, object]:
     return vm_entry(
         findings.vm,
+        rests_on=findings.rests_on,
         jdk=findings.jdk,
         notes=findings.notes,
         **results,

@@ -6,7 +6,7 @@ from layoutinspect.analysis.klass.describe import Klass, KlassReport
 from layoutinspect.analysis.klass.slots import Slot
 from layoutinspect.render import json
 from layoutinspect.render.signatures import method_label
-from layoutinspect.render.words import count, printable, vm_lines
+from layoutinspect.render.words import caveat_lines, count, printable, vm_lines
 
 _SLOT_ORDER = "Slots are grouped by the class that adds them; their order within a group is not the VM's."
 
@@ -18,7 +18,7 @@ def as_json(results: Sequence[KlassReport]) -> bytes:
 def as_text(results: Sequence[KlassReport]) -> str:
     blocks = []
     for result in results:
-        blocks.append("\n".join(vm_lines(result)))
+        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
         if all(each.vtable is not None for each in result.classes):
             blocks += (block for each in result.classes for block in _details(each))
         else:

@@ -9,7 +9,7 @@ from layoutinspect.analysis.show import Explained, Shown
 from layoutinspect.layout.regions import Region
 from layoutinspect.render import json
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
-from layoutinspect.render.words import count, letters, markdown_text, printable, simple_name, vm_lines
+from layoutinspect.render.words import caveat_lines, count, letters, markdown_text, printable, simple_name, vm_lines
 from layoutinspect.vm.records import ClassLayout, PlacedField
 
 _UNUSED = {"gap": "(gap)", "padding": "(padding)", "tail": "(tail)"}
@@ -71,7 +71,8 @@ def _page(results: Sequence[Shown], fold: bool, style: _Style) -> str:
     classes = variants_by_class(results)
     if not classes:
         return ""
-    blocks = ["\n".join(style.line(line) for result in results for line in vm_lines(result))]
+    opening = [*caveat_lines(results), *(line for result in results for line in vm_lines(result))]
+    blocks = ["\n".join(map(style.line, opening))]
     for name, variants in classes.items():
         shown = [list(folded(each.explained.regions)) if fold else each.explained.regions for each in variants]
         if len(variants) == 1:

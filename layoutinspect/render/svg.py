@@ -1,6 +1,7 @@
 """The few SVG elements that our pictures are made of. All text is escaped here."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from layoutinspect.render.words import printable
@@ -21,7 +22,14 @@ _HATCH = (
 _PATTERNS = _HATCH.format("waste", "#fff5f5", "#f8c4c4") + _HATCH.format("padding", "#fffbeb", "#f5e0a3")
 
 
-def picture(width: float, height: float, title: str, elements: Iterable[str]) -> str:
+def picture(width: float, height: float, title: str, elements: Iterable[str], caveats: Sequence[str] = ()) -> str:
+    """The caveats come in a band above the elements."""
+    lines = [line for each in caveats for line in textwrap.wrap(each, int((width - 24) / (CHARACTER_WIDTH * 13)))]
+    if lines:
+        band = 12 + 18 * len(lines)
+        said = (text(12, 20 + 18 * at, line, 13) for at, line in enumerate(lines))
+        elements = [box(0, 0, width, band, PALETTE[2], radius=0), *said, _moved_down(elements, band)]
+        height += band
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
@@ -63,6 +71,10 @@ def fitted(words: str, width: float, size: float, smallest: float = 9) -> tuple[
     size = max(smallest, min(size, int(width / (CHARACTER_WIDTH * max(len(words), 1)))))
     room = int(width / (CHARACTER_WIDTH * size))
     return words if len(words) <= room else words[: room - 1] + "\N{HORIZONTAL ELLIPSIS}", size
+
+
+def _moved_down(elements: Iterable[str], by: float) -> str:
+    return "\n".join([f'<g transform="translate(0 {by:g})">', *elements, "</g>"])
 
 
 def _escaped(words: str) -> str:

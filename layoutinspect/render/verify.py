@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from layoutinspect.analysis.verify.compare import Verification
 from layoutinspect.render import json
 from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import count, vm_lines
+from layoutinspect.render.words import caveat_lines, count, vm_lines
 
 
 def as_json(results: Sequence[Verification]) -> bytes:
@@ -15,7 +15,7 @@ def as_json(results: Sequence[Verification]) -> bytes:
 def as_text(results: Sequence[Verification]) -> str:
     blocks = []
     for result in results:
-        blocks.append("\n".join(vm_lines(result)))
+        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
         if result.mismatches:
             rows = [
                 (each.name, each.what, *("none" if value is None else value for value in (each.predicted, each.actual)))

@@ -1,7 +1,7 @@
 """Small pieces of text that every format needs."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -50,9 +50,24 @@ def printed_lines(output: str, most: int = 20) -> Iterator[str]:
         yield f"  and {count(len(lines) - most, 'more line')}"
 
 
+def caveat_lines(results: Sequence["Findings"]) -> list[str]:
+    """What the results rest on, which every page says before anything else."""
+    specs: dict[str, list[str]] = {}
+    for result in results:
+        for each in result.rests_on:
+            specs.setdefault(f"{each.kind.upper()}: {each.text}", []).append(result.vm.spec)
+    lines = [line if len(on) == len(results) else f"{line} (On {', '.join(on)}.)" for line, on in specs.items()]
+    return [printable(line) for line in sorted(lines, key=lambda line: not line.startswith("PARTIAL"))]
+
+
+def caveat_kinds(findings: "Findings") -> str:
+    """For a cell beside a figure."""
+    return " ".join(dict.fromkeys(each.kind for each in findings.rests_on))
+
+
 def vm_lines(findings: "Findings") -> Iterator[str]:
-    """Which VM was resolved and how far it can be trusted; then, indented, what was assumed."""
+    """Which VM was resolved and how far it can be trusted; then, indented, the notes that are no caveats."""
     yield printable(f"VM {findings.vm.spec}: {findings.vm.description}")
     yield printable(f"  {findings.jdk}.")
-    for note in findings.notes:
-        yield printable(f"  {note}")
+    caveats = {each.text for each in findings.rests_on}
+    yield from (printable(f"  {note}") for note in findings.notes if note not in caveats)

@@ -81,6 +81,14 @@ class HeapSettings(Struct, frozen=True, kw_only=True):
     deflates_at_collection: bool = False
 
 
+class Assumption(Struct, frozen=True):
+    """Something about the host that `--vm` leaves open, and that layouts depend on."""
+
+    text: str
+    otherwise: str = ""
+    """The flags that give the other outcome. Without them, only fields of JDK classes can be affected."""
+
+
 class Machine(Struct, frozen=True, kw_only=True):
     name: str
     """For people, such as `HotSpot 17`."""
@@ -97,6 +105,8 @@ class Machine(Struct, frozen=True, kw_only=True):
     heap: HeapSettings = HeapSettings()
     flags: Mapping[str, FlagValue] = {}
     """The flags that were understood, by the VM's own names, with what they imply."""
+    properties: Mapping[str, str] = {}
+    """The system properties of `-D`."""
     contention: Contention = Contention()
     injections: Mapping[str, tuple[Injection, ...]] = {}
     events: Events = Events()
@@ -104,6 +114,8 @@ class Machine(Struct, frozen=True, kw_only=True):
     confidence: Confidence = "unverified"
     notes: tuple[str, ...] = ()
     """What was implied or assumed, in whole sentences."""
+    assumptions: tuple[Assumption, ...] = ()
+    """The notes that a real host may prove wrong."""
 
 
 def align_up(value: int, multiple: int) -> int:
