@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import contextmanager
+from itertools import chain, pairwise
 from types import ModuleType
 
 from layoutinspect.classfile.shape import ClassShape, Field
@@ -11,8 +12,8 @@ from layoutinspect.heap.objects import Heap, HeapObject
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.policies import Policy, VMFamily
-from layoutinspect.vm.registry import Registry
-from layoutinspect.vm.spec import resolve_vm
+from layoutinspect.vm.registry import Registry, crash_in_words
+from layoutinspect.vm.spec import resolve_vm, with_flags
 from layoutinspect.workspace import Workspace
 
 __all__ = ["HOSTS", "check_plugin", "check_policy", "check_vm"]
@@ -34,10 +35,10 @@ _TARGETS = ("Object", "Long", "HashMap.Node", "Object[7]", "long[3]", "byte[1]",
 
 def check_plugin(plugin: ModuleType) -> None:
     """Check every policy and VM that a plugin module registers."""
+    _registry([plugin])
     for hook in ("layoutinspect_policies", "layoutinspect_vms"):
         for provided in getattr(plugin, hook, list)():
             check_policy(provided, plugins=[plugin])
-    _registry([plugin])
 
 
 def check_policy(
@@ -49,15 +50,18 @@ def check_policy(
     setattr(plugin, "layoutinspect_vms" if is_family else "layoutinspect_policies", hookimpl(lambda: [policy]))
     registry = _registry([*plugins, plugin])
     accepted, refusal = [], None
-    for spec in [policy.name] if is_family else [f"{host} +{policy.name}" for host in hosts]:
-        try:
-            vm = resolve_vm(f"{spec} {_SMALL_HEAP}", registry)
-            Heap(vm)
-        except VMError as error:
-            refusal = error
-        else:
-            check_vm(vm)
-            accepted.append(spec)
+    for spec in [policy.name] if is_family else [with_flags(host, f"+{policy.name}") for host in hosts]:
+        with _blaming(spec):
+            try:
+                if issubclass(policy, VMFamily):
+                    policy().accepts(spec)  # the registry passes over a crash in this
+                vm = resolve_vm(with_flags(spec, _SMALL_HEAP), registry)
+                Heap(vm)
+            except VMError as error:
+                refusal = error
+                continue
+        check_vm(vm)
+        accepted.append(spec)
     if not accepted:
         raise PluginError(f"{policy.name} works on none of the VMs that were tried: {refusal}")
     return accepted
@@ -65,12 +69,24 @@ def check_policy(
 
 def check_vm(vm: VM) -> None:
     """Lay classes out, then allocate, lock, hash and collect. The VM should have a heap of under a megabyte."""
-    try:
-        fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm)), None)
-    except HeapError as error:
-        fault = f"freed space does not come back, or was never there: {error}"
+    with _blaming(vm.spec):
+        try:
+            fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm)), None)
+        except HeapError as error:
+            fault = f"freed space does not come back, or was never there: {error}"
     if fault:
         raise PluginError(f'--vm "{vm.spec}": {fault}')
+
+
+@contextmanager
+def _blaming(spec: str) -> Iterator[None]:
+    """Hot paths call policies unguarded, so a crash can surface anywhere."""
+    try:
+        yield
+    except PluginError:
+        raise
+    except Exception as error:
+        raise PluginError(f'--vm "{spec}": a policy raised {crash_in_words(error)}') from error
 
 
 def _registry(plugins: list[object]) -> Registry:
@@ -94,6 +110,9 @@ def _layout_faults(vm: VM) -> Iterator[str]:
         done.append(layouts.lay_out(shape, parent=parent))
         if layouts.lay_out(shape, parent=parent) != done[-1]:
             yield "the same class got two different layouts"
+        for before, following in pairwise(done[-1].fields):
+            if before.end < following.offset:
+                vm.placement.explain_gap(done[-1], before.end, following)
 
 
 def _mark_faults(vm: VM) -> Iterator[str]:

@@ -1,29 +1,30 @@
-"""From a release and its flags to a machine: the flags that imply other flags."""
+"""From a release and its flags to a machine."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from layoutinspect.errors import VMError
+from layoutinspect.hotspot.ergonomics import Ergonomics
 from layoutinspect.hotspot.flags import parse_flags
 from layoutinspect.hotspot.heap_settings import heap_settings
-from layoutinspect.hotspot.releases import GIB, INJECTIONS, MIB, NEWEST, OLDEST, Release, facts
-from layoutinspect.vm.machine import Contention, FlagValue, Machine
+from layoutinspect.hotspot.releases import INJECTIONS, MIB, NEWEST, OLDEST, Release, facts
+from layoutinspect.vm.machine import Assumption, Contention, FlagValue, Machine
 from layoutinspect.vm.policies import VMFamily
 
-_BASE = re.compile(r"(?:jdk|java)?-?(?:1\.(?=8))?([0-9]{1,4})((?:[._u][0-9]{1,4})*)", re.IGNORECASE)
-_COLLECTORS = (
-    "UseSerialGC",
-    "UseParallelGC",
-    "UseConcMarkSweepGC",
-    "UseG1GC",
-    "UseShenandoahGC",
-    "UseZGC",
-    "UseEpsilonGC",
+# The words around a release in the names that vendors, SDKMAN, Linux packages and container images give to HotSpot.
+_BUILD_WORD = (
+    "(?:java|jdk|jre|openjdk|hotspot|eclipse|temurin|tem|adoptium|adoptopenjdk|adopt|amazon|corretto|amzn|azul|zulu"
+    "|bellsoft|liberica|librca|microsoft|ms|oracle|open|sapmachine|sapmchn|redhat|ea|lts|headless|slim|alpine|jammy"
+    "|noble|amd64|x64|x86_64|arm64|aarch64)"
 )
-_BOOT_APPEND = "-Xbootclasspath/a:"
-
-Flags = dict[str, FlagValue]
+_BASE = re.compile(
+    rf"(?:{_BUILD_WORD}[-:@]?)*(?:1\.(?=8))?([0-9]{{1,4}})((?:[._u][0-9]{{1,4}})*)(?:(?:\+|-b)[0-9]+)?(?:-{_BUILD_WORD})*",
+    re.IGNORECASE,
+)
+_BOOT_PATH = re.compile(r"-Xbootclasspath(?:/[ap])?:(.*)")
+_REPLACES_BOOT_PATH = ("-Xbootclasspath:", "-Xbootclasspath/p:")
+_REPLACES_JDK_CLASSES = (*_REPLACES_BOOT_PATH, "--patch-module=java.", "--patch-module=jdk.", "--upgrade-module-path=")
 
 
 class HotSpot(VMFamily):
@@ -39,21 +40,15 @@ class HotSpot(VMFamily):
         if not OLDEST <= release <= NEWEST:
             raise VMError(f"JDK {release} is not modelled; the releases are {OLDEST} to {NEWEST}")
         known = facts(release)
-        word_size = 4 if [word for word in flags if word in ("-d32", "-d64")][-1:] == ["-d32"] else 8
+        word_size = 4 if _last_of(flags, "-d32", "-d64") == "-d32" else 8
         values, notes = parse_flags(flags, release, is_64_bit=word_size == 8)
+        _check_limits(flags, values, known)
         if update.strip(".0"):
             notes.append("The update number is passed over; for that update's own classes, give --java-home.")
-        values[_collector(values, known)] = True
-        values["UseCompiler"] = "-Xint" not in flags
-        alignment = int(values.get("ObjectAlignmentInBytes", 8))
-        _check_heap_size(values, word_size)
-        if word_size == 8:
-            values["UseCompressedOops"] = _compresses_oops(values, known, alignment, notes)
-            _resolve_header(values, known, notes)
-        if known.shares_classes_by_default and "-Xshare:off" not in flags and _differs_from_archive(values):
-            notes.append(
-                "This assumes -Xshare:off: JDK classes from the CDS archive keep the layout of the default flags."
-            )
+        values["UseCompiler"] = _last_of(flags, "-Xint", "-Xmixed", "-Xcomp") != "-Xint"
+        ergonomics = Ergonomics(values, known, word_size)
+        assumptions = [*ergonomics.assumptions, *_assumptions_on_jdk_classes(flags, values, known)]
+        is_vendors_own = values.get("UseShenandoahGC") and not known.has_own_shenandoah
         return Machine(
             name=f"HotSpot {release}",
             release=release,
@@ -64,11 +59,11 @@ class HotSpot(VMFamily):
             word_size=word_size,
             reference_size=4 if values.get("UseCompressedOops") else word_size,
             class_pointer_size=4 if values.get("UseCompressedClassPointers") else word_size,
-            alignment=alignment,
+            alignment=int(values.get("ObjectAlignmentInBytes", 8)),
             word_aligned_arrays=known.word_aligned_arrays,
             heap=heap_settings(values, known, word_size),
             flags=values,
-            properties=dict(word[2:].partition("=")[::2] for word in flags if word.startswith("-D")),
+            properties=_implied_properties(values),
             contention=Contention(
                 known.contended_annotation if values.get("EnableContended", True) else "",
                 bool(values.get("RestrictContended", True)),
@@ -77,79 +72,47 @@ class HotSpot(VMFamily):
             injections=INJECTIONS,
             events=known.events,
             boot_classpath=tuple(
-                path
-                for word in flags
-                if word.startswith(_BOOT_APPEND)
-                for path in word.removeprefix(_BOOT_APPEND).split(os.pathsep)
+                path for word in flags if (match := _BOOT_PATH.fullmatch(word)) for path in match[1].split(os.pathsep)
             ),
-            confidence="verified" if word_size in known.measured_word_sizes else "extrapolated",
-            notes=tuple(notes),
+            confidence="verified" if word_size in known.measured_word_sizes and not is_vendors_own else "extrapolated",
+            notes=(*notes, *ergonomics.notes, *(each.text for each in assumptions)),
+            assumptions=tuple(assumptions),
         )
 
 
-def _collector(values: Flags, known: Release) -> str:
-    if values.get("UseParallelOldGC"):
-        values["UseParallelGC"] = True
-    chosen = [name for name in _COLLECTORS if values.get(name)]
-    if len(chosen) > 1:
-        raise VMError(f"-XX:+{chosen[0]} and -XX:+{chosen[1]} choose two collectors")
-    return chosen[0] if chosen else known.default_collector
+def _last_of(flags: Sequence[str], *rivals: str) -> str | None:
+    return next((word for word in reversed(flags) if word in rivals), None)
 
 
-def _check_heap_size(values: Flags, word_size: int) -> None:
-    maximum = int(values.get("MaxHeapSize", 0))
-    if maximum and int(values.get("InitialHeapSize", 0)) > maximum:
-        raise VMError("the initial heap size (-Xms) is larger than the maximum (-Xmx)")
-    if word_size == 4 and maximum >= 4 * GIB:
-        raise VMError("-Xmx must be under 4g on a 32-bit JVM")
+def _check_limits(flags: Sequence[str], values: Mapping[str, FlagValue], known: Release) -> None:
+    limits = {"G1HeapRegionSize": known.largest_g1_region, "CompressedClassSpaceSize": known.largest_class_space}
+    for name, limit in limits.items():
+        if int(values.get(name, 0)) > limit:
+            raise VMError(f"-XX:{name} is at most {limit // MIB}m in this release")
+    for word in flags:
+        if word.startswith(_REPLACES_BOOT_PATH) and not known.replaces_boot_classpath:
+            raise VMError(f"{word} is refused by this release, which has only -Xbootclasspath/a:")
 
 
-def _compressed_reach(values: Flags, known: Release, alignment: int) -> int:
-    """The largest heap that 32-bit references can address, less what the collector may need for alignment."""
-    if values.get("UseG1GC"):
-        margin = known.g1_heap_margin_with_region_size if "G1HeapRegionSize" in values else known.g1_heap_margin
-    else:
-        margin = (32 if values.get("UseShenandoahGC") else 2) * MIB
-    return 4 * GIB * alignment - margin
-
-
-def _compresses_oops(values: Flags, known: Release, alignment: int, notes: list[str]) -> bool:
-    if not values.get("UseCompressedOops", True):
-        return False
-    if values.get("UseZGC"):
-        notes.append("ZGC turns compressed oops off.")
-        return False
-    reach = _compressed_reach(values, known, alignment)
-    heap = max(int(values.get(name, 0)) for name in ("MaxHeapSize", "InitialHeapSize", "MinHeapSize"))
-    sized_by_ram = "MaxHeapSize" not in values and not values.keys().isdisjoint(
-        ("MaxRAM", "MaxRAMPercentage", "MaxRAMFraction")
+def _implied_properties(values: Mapping[str, FlagValue]) -> dict[str, str]:
+    return (
+        {"java.lang.Integer.IntegerCache.high": str(values["AutoBoxCacheMax"])} if "AutoBoxCacheMax" in values else {}
     )
-    if heap <= reach and sized_by_ram and known.ram_flags_outrank_compressed_oops and "UseCompressedOops" not in values:
-        reach -= int(values.get("HeapBaseMinAddress", 2 * GIB))
-        percent = float(values.get("MaxRAMPercentage", 100 / int(values.get("MaxRAMFraction", 4))))
-        heap = int(int(values.get("MaxRAM", 0)) * percent / 100)
-        heap = min(heap, int(values.get("ErgoHeapSizeLimit", 0)) or heap)
-        if "MaxRAM" not in values:
-            notes.append(
-                f"The heap's size depends on the machine. This assumes at most {reach // MIB:,} MiB, above which"
-                " compressed oops go off; give -Xmx or -XX:MaxRAM to be sure."
-            )
-    if heap > reach:
-        notes.append(f"A heap above {reach // MIB:,} MiB turns compressed oops off.")
-    return heap <= reach
 
 
-def _resolve_header(values: Flags, known: Release, notes: list[str]) -> None:
-    compressed = bool(values.get("UseCompressedClassPointers", True))
-    if compressed and known.class_pointers_need_compressed_oops and not values["UseCompressedOops"]:
-        notes.append("In this release, class pointers are compressed only if oops are.")
-        compressed = False
-    compact = bool(values.get("UseCompactObjectHeaders", known.compact_headers_by_default))
-    if compact and not compressed:
-        notes.append("Compact headers are off, because they need compressed class pointers.")
-    values.update(UseCompressedClassPointers=compressed, UseCompactObjectHeaders=compact and compressed)
-
-
-def _differs_from_archive(values: Flags) -> bool:
-    defaults = {"EnableContended": True, "ContendedPaddingWidth": 128, "UseEmptySlotsInSupers": True}
-    return any(values.get(name, default) != default for name, default in defaults.items())
+def _assumptions_on_jdk_classes(
+    flags: Sequence[str], values: Mapping[str, FlagValue], known: Release
+) -> list[Assumption]:
+    texts = [
+        f"This assumes that {word} changes no field of a JDK class."
+        for word in flags
+        if word.startswith(_REPLACES_JDK_CLASSES)
+    ]
+    archived = {"EnableContended": True, "ContendedPaddingWidth": 128, "UseEmptySlotsInSupers": True}
+    shares = (
+        known.shares_classes_by_default
+        and _last_of(flags, "-Xshare:off", "-Xshare:auto", "-Xshare:on") != "-Xshare:off"
+    )
+    if shares and any(values.get(name, default) != default for name, default in archived.items()):
+        texts.append("This assumes -Xshare:off: JDK classes from the CDS archive keep the layout of the default flags.")
+    return [Assumption(text) for text in texts]

@@ -1,7 +1,7 @@
 """HotSpot's command line: which flags matter to us, and which releases take them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from layoutinspect.errors import VMError
 from layoutinspect.vm.machine import FlagValue
 
 _NEVER = 9999
+_SIGNED = range(-1 << 31, 1 << 31)
 
 
 class Flag(Struct, frozen=True):
@@ -18,6 +19,8 @@ class Flag(Struct, frozen=True):
     ignored_from: int = _NEVER
     """From this release the JVM warns and takes no notice."""
     refused_from: int = _NEVER
+    absent: range = range(0)
+    """Releases that lack it, although updates of an earlier one have it."""
     experimental: range = range(0)
     diagnostic: range = range(0)
     values: Sequence[int] = range(1 << 64)
@@ -36,15 +39,33 @@ FLAGS = {
     "RestrictContended": Flag(),
     "ContendedPaddingWidth": Flag("number", values=range(0, 8193, 8)),
     # The heap's size and its collector decide whether references can be compressed.
-    "MaxHeapSize": Flag("number"),
+    "MaxHeapSize": Flag("number", values=range(1, 1 << 64)),
     "InitialHeapSize": Flag("number"),
     "MinHeapSize": Flag("number", since=13),
+    "OldSize": Flag("number", ignored_from=24, refused_from=25),
+    "AggressiveHeap": Flag(),
     "MaxRAM": Flag("number"),
-    "MaxRAMPercentage": Flag("percent"),
-    "MaxRAMFraction": Flag("number", ignored_from=23, refused_from=24, values=range(1, 1 << 32)),
+    **dict.fromkeys(
+        ("MaxRAMPercentage", "MinRAMPercentage", "InitialRAMPercentage"), Flag("percent", absent=range(9, 10))
+    ),
+    **dict.fromkeys(
+        ("MaxRAMFraction", "DefaultMaxRAMFraction", "MinRAMFraction", "InitialRAMFraction"),
+        Flag("number", ignored_from=23, refused_from=24, values=range(1, 1 << 32)),
+    ),
     "ErgoHeapSizeLimit": Flag("number"),
     "HeapBaseMinAddress": Flag("number"),
+    "CompressedClassSpaceSize": Flag("number", values=range(1 << 20, 1 << 64)),
     "G1HeapRegionSize": Flag("number"),
+    "GCCardSizeInBytes": Flag("number", since=18, values=(128, 256, 512, 1024)),
+    "ShenandoahMaxRegionSize": Flag("number", experimental=range(_NEVER), values=[1 << bit for bit in range(18, 31)]),
+    "UseLargePages": Flag(),
+    "UseTransparentHugePages": Flag(),
+    "UseHugeTLBFS": Flag(ignored_from=22, refused_from=23),
+    "UseSHM": Flag(ignored_from=22, refused_from=23),
+    "AlwaysActAsServerClassMachine": Flag(),
+    "NeverActAsServerClassMachine": Flag(),
+    "ActiveProcessorCount": Flag("number", absent=range(9, 10), values=_SIGNED),
+    "UseParNewGC": Flag(ignored_from=10, refused_from=10),
     "UseSerialGC": Flag(),
     "UseParallelGC": Flag(),
     "UseParallelOldGC": Flag(ignored_from=15, refused_from=16),
@@ -65,7 +86,7 @@ FLAGS = {
     "TLABRefillWasteFraction": Flag("number", values=range(1, 1 << 32)),
     "TLABWasteIncrement": Flag("number"),
     "TLABAllocationWeight": Flag("number", values=range(101)),
-    "AllocatePrefetchDistance": Flag("number", values=range(513)),
+    "AllocatePrefetchDistance": Flag("number", values=range(-1, 513)),
     "AllocatePrefetchStepSize": Flag("number", values=range(1, 513)),
     "AllocatePrefetchLines": Flag("number", values=range(1, 65)),
     "AllocateInstancePrefetchLines": Flag("number", values=range(1, 65)),
@@ -75,7 +96,7 @@ FLAGS = {
     "LockingMode": Flag("number", since=21, ignored_from=26, experimental=range(21, 22), values=(0, 1, 2)),
     "UseObjectMonitorTable": Flag(since=24, diagnostic=range(24, _NEVER)),
     "CompactStrings": Flag(since=9),
-    "ActiveProcessorCount": Flag("number"),
+    "AutoBoxCacheMax": Flag("number"),
     "UseStringDeduplication": Flag(),
     "hashCode": Flag("number", experimental=range(9, _NEVER)),
     # And these to escape analysis.
@@ -94,9 +115,8 @@ FLAGS = {
 # Real flags of no concern to us, which are a slip of the pen away from one that is.
 _LOOKALIKES = frozenset(
     {
-        "MinRAMPercentage",
-        "MinRAMFraction",
-        "UseParNewGC",
+        "ShenandoahMinRegionSize",
+        "ShenandoahRegionSize",
         "SoftMaxHeapSize",
         "ResizePLAB",
         "AllocatePrefetchStyle",
@@ -116,53 +136,77 @@ _SHORTENINGS = {
     "zgc": "UseZGC",
 }
 
-_SIZE_OPTIONS = {"-Xmx": "MaxHeapSize", "-mx": "MaxHeapSize", "-Xms": "InitialHeapSize", "-Xmn": "NewSize"}
-_OPTIONS_WITH_ARGUMENT = re.compile(r"--[a-z-]+|-(cp|classpath|jar|p|m)")
-_NUMBER = re.compile(r"(0x[0-9a-f]{1,16}|[0-9]{1,20})([kmgt]?)", re.IGNORECASE)
-_XX = re.compile(r"-XX:([+-]?)(\w+)(?:=(.*))?", re.DOTALL)
+# Flags of other VMs and of experimental builds, which change layouts there.
+_NOT_MODELLED = re.compile(
+    r"-X(no)?compressedrefs|-Xlockword.*|-(zero|minimal|dcevm)"
+    r"|-XX:[+-]?(EnableValhalla|EnablePrimitiveClasses|UseNewFieldLayout|Use\w+Flattening|\w+MaxFlatSize)\b.*"
+)
+_SIZE_OPTIONS = {
+    "mx": ("MaxHeapSize",),
+    "ms": ("InitialHeapSize", "MinHeapSize"),
+    "mn": ("NewSize",),
+}
+_SIZE_OPTION = re.compile(r"-(?:X(?=m[xsn])|(?=m[xs]))(..)(.*)", re.DOTALL)
+_SYNONYMS = {"-Xconcgc": "-XX:+UseConcMarkSweepGC", "-Xnoconcgc": "-XX:-UseConcMarkSweepGC"}
+_RENAMED = {"DefaultMaxRAMFraction": "MaxRAMFraction"}
+_NUMBER = re.compile(r"(-?(?:0x[0-9a-f]{1,16}|[0-9]{1,20}))([kmgt]?)", re.IGNORECASE)
+_DECIMAL = re.compile(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+_XX = re.compile(r"-XX:([+-]?)(\w+)(?:[:+]?=(.*))?", re.DOTALL)
+_RUN_TOGETHER = re.compile(r"(?!-D|-XX:On|-\w*agent).*[^=]-(XX:|Xm[xsn][0-9])", re.DOTALL)
 
 
 def parse_flags(words: Sequence[str], release: int, is_64_bit: bool) -> tuple[dict[str, FlagValue], list[str]]:
     """The values of the flags in FLAGS, the last setting winning, and a note for each that has no effect."""
     values: dict[str, FlagValue] = {}
     notes = []
-    lenient = "-XX:+IgnoreUnrecognizedVMOptions" in words
-    for word, sign, name, text in _settings(words):
-        flag = FLAGS[name]
-        refusal = _refusal(name, flag, release, is_64_bit, values)
-        if refusal and not lenient:
-            raise VMError(f"{word} {refusal}")
-        if refusal or release >= flag.ignored_from:
-            notes.append(f"JDK {release} ignores {word}.")
-        else:
-            values[name] = _value(word, sign, name, text, flag)
-    return values, notes
+    leniency = [word for word in words if word.endswith("IgnoreUnrecognizedVMOptions")]
+    lenient = leniency[-1:] == ["-XX:+IgnoreUnrecognizedVMOptions"]
+    for word in words:
+        if size := _SIZE_OPTION.fullmatch(word):
+            for name in _SIZE_OPTIONS[size[1]]:
+                values[name] = _value(word, "", name, size[2], FLAGS[name])
+        elif setting := _setting(word):
+            sign, name, text = setting
+            flag = FLAGS[name]
+            refusal = _refusal(name, flag, release, is_64_bit)
+            if refusal and not lenient:
+                raise VMError(f"{word} {refusal}")
+            if refusal or release >= flag.ignored_from:
+                notes.append(f"JDK {release} ignores {word}.")
+            elif lock := _lock(flag, release, values):
+                raise VMError(f"{word} is {lock.lower()} in JDK {release}: put -XX:+Unlock{lock}VMOptions before it")
+            else:
+                values[_RENAMED.get(name, name)] = _value(word, sign, name, text, flag)
+    # Only flags whose default is negative take such a value, which leaves the choice to the JVM.
+    return {name: value for name, value in values.items() if not (isinstance(value, int) and value < 0)}, notes
 
 
-def _settings(words: Sequence[str]) -> Iterable[tuple[str, str, str, str | None]]:
-    """Each word that sets a flag of ours, with its sign, the flag's name and its value."""
-    for previous, word in zip(["", *words], words, strict=False):
-        if word.startswith(("-XX:Flags=", "-XX:VMOptionsFile=", "@")):
-            raise VMError(f"{word} names a file of flags; paste the flags themselves")
-        option = next((option for option in _SIZE_OPTIONS if word.startswith(option)), None)
-        if option:
-            yield word, "", _SIZE_OPTIONS[option], word[len(option) :]
-        elif match := _XX.fullmatch(word):
-            if match[2] in FLAGS:
-                yield word, match[1], match[2], match[3]
-            elif match[2] not in _LOOKALIKES and (meant := _misspelt(match[2])):
-                raise VMError(f"{word} is not a JVM flag; did you mean {meant}?")
-        elif not _OPTIONS_WITH_ARGUMENT.fullmatch(previous) or word.startswith("-"):
-            _check_other(word)
+def _setting(word: str) -> tuple[str, str, str | None] | None:
+    """The sign, the name and the value, if the word sets a flag of ours. Any other must be harmless."""
+    if _NOT_MODELLED.fullmatch(word):
+        raise VMError(f"{word} belongs to a VM that is not modelled")
+    if _RUN_TOGETHER.match(word):
+        raise VMError(f"{word} is two flags run together; put a space between them")
+    match = _XX.fullmatch(_SYNONYMS.get(word, word))
+    if match is None:
+        _check_other(word)
+    elif match[2] in FLAGS:
+        return match[1], match[2], match[3]
+    elif match[2] not in _LOOKALIKES and (meant := _misspelt(match[2])):
+        raise VMError(f"{word} is not a JVM flag; did you mean {meant}?")
+    return None
 
 
 def _check_other(word: str) -> None:
-    if not word.startswith("-"):
-        raise VMError(f"{word!r} is neither a JVM flag, which starts with a plain -, nor a +policy")
+    if word.startswith("-D"):
+        return
     name = re.sub(r"^-+(xx?[:;]?)?[+-]?|=.*", "", word, flags=re.IGNORECASE)
-    if meant := _misspelt(name) or (word.lower().startswith(("-xmx", "--xmx")) and "-Xmx"):
+    size = re.match(r"-+x+:?(m[xs])", word, re.IGNORECASE)
+    if meant := _misspelt(name) or (size and f"-X{size[1].lower()}"):
         form = "" if meant.startswith("-") else "-XX:+" if FLAGS[meant].type == "switch" else "-XX:"
         raise VMError(f"{word} is not a JVM flag; did you mean {form}{meant}?")
+    if word.startswith("-XX") or not re.match(r"--?[A-Za-z]", word):
+        raise VMError(f"{word} is not a JVM flag: they look like -XX:+Name, -XX:Name=value or -Xmx4g")
 
 
 def _misspelt(name: str) -> str | None:
@@ -175,16 +219,22 @@ def _misspelt(name: str) -> str | None:
     return _SHORTENINGS.get(name.lower())
 
 
-def _refusal(name: str, flag: Flag, release: int, is_64_bit: bool, earlier: dict[str, FlagValue]) -> str | None:
+def _refusal(name: str, flag: Flag, release: int, is_64_bit: bool) -> str | None:
     if release < flag.since:
         return f"is refused by JDK {release}: {name} came in JDK {flag.since}"
     if release >= flag.refused_from:
         return f"is refused by JDK {release}: {name} last worked in JDK {flag.ignored_from - 1}"
+    if release in flag.absent:
+        return f"is refused by JDK {release}, which lacks {name}"
     if flag.needs_64_bits and not is_64_bit:
         return "is refused by a 32-bit JVM"
+    return None
+
+
+def _lock(flag: Flag, release: int, earlier: dict[str, FlagValue]) -> str | None:
     for kind, releases in (("Experimental", flag.experimental), ("Diagnostic", flag.diagnostic)):
         if release in releases and not earlier.get(f"Unlock{kind}VMOptions"):
-            return f"is {kind.lower()} in JDK {release}: put -XX:+Unlock{kind}VMOptions before it"
+            return kind
     return None
 
 
@@ -196,7 +246,7 @@ def _value(word: str, sign: str, name: str, text: str | None, flag: Flag) -> Fla
     if sign or text is None:
         raise VMError(f"{word} takes a value: write -XX:{name}=N")
     if flag.type == "percent":
-        if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]*)?", text) or float(text) > 100:
+        if not _DECIMAL.fullmatch(text) or float(text) > 100:
             raise VMError(f"{word} needs a percentage from 0 to 100")
         return float(text)
     match = _NUMBER.fullmatch(text)

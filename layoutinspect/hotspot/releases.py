@@ -27,10 +27,19 @@ class Release(Struct, frozen=True, kw_only=True):
     """JEP 534."""
     contended_annotation: str
     default_collector: str
+    default_collector_can_be_off: bool
+    """If not, the JVM takes no notice of a flag that turns it off."""
+    has_own_shenandoah: bool
+    """If not, only some vendors add it."""
     g1_heap_margin: int
-    g1_heap_margin_with_region_size: int
+    largest_g1_region: int
+    largest_class_space: int
     ram_flags_outrank_compressed_oops: bool
     """Whether a heap sized by MaxRAM or MaxRAMPercentage may grow past the reach of compressed oops."""
+    initial_heap_counts_as_ram_sized: bool
+    """Whether -Xms is held to the lower limit of such a heap."""
+    replaces_boot_classpath: bool
+    """Whether it takes -Xbootclasspath: and -Xbootclasspath/p:."""
     shares_classes_by_default: bool
     events: Events
     hash_shift: int
@@ -63,9 +72,14 @@ def facts(release: int) -> Release:
         compact_headers_by_default=release >= 27,
         contended_annotation="sun.misc.Contended" if release == 8 else "jdk.internal.vm.annotation.Contended",
         default_collector="UseParallelGC" if release == 8 else "UseG1GC",
+        default_collector_can_be_off=release >= 9,
+        has_own_shenandoah=release >= 12,
         g1_heap_margin=(512 if 18 <= release <= 24 else 32) * MIB,
-        g1_heap_margin_with_region_size=(512 if release >= 18 else 32) * MIB,
+        largest_g1_region=(512 if release >= 18 else 32) * MIB,
+        largest_class_space=(4 if release >= 23 else 3) * GIB,
         ram_flags_outrank_compressed_oops=release >= 13,
+        initial_heap_counts_as_ram_sized=release >= 18,
+        replaces_boot_classpath=release == 8,
         shares_classes_by_default=release >= 12,
         hash_shift=11 if release >= 24 else 8,
         has_biased_locking=release <= 17,

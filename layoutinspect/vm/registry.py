@@ -13,10 +13,13 @@ import pluggy
 
 from layoutinspect.errors import PluginError
 from layoutinspect.vm import hooks
-from layoutinspect.vm.policies import Policy, VMFamily
+from layoutinspect.vm.heap_policies import AccessMode, Allocator
+from layoutinspect.vm.marks import MarkFormat
+from layoutinspect.vm.policies import FieldPlacement, HeaderFormat, Policy, VMFamily
 
 BUILT_IN = "built in"
 VM_KIND = "vm"
+KINDS = {base.kind: base for base in (HeaderFormat, FieldPlacement, MarkFormat, Allocator, AccessMode)}
 
 _BUILT_IN_MODULES = ("layoutinspect.hotspot.plugin",)
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
@@ -138,5 +141,8 @@ def _describe(provided: object, base: type[Policy] | type[VMFamily], origin: str
         raise PluginError(f"{provided.__name__} needs a `name` made of letters, digits and dashes")
     if provided.__abstractmethods__:
         raise PluginError(f"{provided.__name__} does not implement {', '.join(sorted(provided.__abstractmethods__))}")
+    if issubclass(provided, Policy) and not issubclass(provided, KINDS.get(getattr(provided, "kind", ""), ())):
+        bases = ", ".join(each.__name__ for each in KINDS.values())
+        raise PluginError(f"{provided.__name__} must extend one of {bases}, and keep its `kind`")
     kind = provided.kind if issubclass(provided, Policy) else VM_KIND
     return Registered(provided.name, kind, provided.summary, origin, provided)

@@ -9,6 +9,21 @@ _RELEASE = 25
 _SLOT = 4
 _GIB = 1 << 30
 _COMPRESSED_UP_TO = 57 * _GIB
+_MAX_HEAP = re.compile(r"(?:-X?mx|-XX:MaxHeapSize=)(.*)")
+_COMPRESSION = {
+    "-Xcompressedrefs": True,
+    "-XX:+UseCompressedOops": True,
+    "-Xnocompressedrefs": False,
+    "-XX:-UseCompressedOops": False,
+}
+_NOT_MODELLED = re.compile(
+    r"-d32|-Xlockword|-Xbootclasspath|-Xgcpolicy:(balanced|metronome)|-XXgc:|--patch-module=(java|jdk)\."
+    r"|-XX:.?(UseCompactObjectHeaders|UseCompressed|ObjectAlignment|\w*Contended|CompactFields|FieldsAllocationStyle"
+    r"|UseEmptySlotsInSupers|UseZGC|UseStringDeduplication)|-+(?i:x*mx|x(no)?compressedref)"
+)
+_HOST_SIZES_HEAP = li.Assumption(
+    "The heap's size depends on the machine. This assumes at most 57 GiB; give -Xmx to be sure.", "-Xnocompressedrefs"
+)
 
 
 class OpenJ9(li.VMFamily):
@@ -19,38 +34,63 @@ class OpenJ9(li.VMFamily):
         return bool(re.fullmatch(r"openj9(-[0-9]{1,2})?", base))
 
     def machine(self, base: str, flags: Sequence[str]) -> li.Machine:
-        size, compressed = _GIB, True
-        for flag in flags:
-            if flag.startswith("-Xmx"):
-                size = _heap_size(flag)
-            elif flag in ("-Xnocompressedrefs", "-XX:-UseCompressedOops"):
-                compressed = False
-            elif re.match(r"-d32|-XX:.?(UseCompactObjectHeaders|ObjectAlignmentInBytes)", flag):
-                raise li.VMError(f"{flag} is not part of the OpenJ9 model")
-        compressed &= size <= _COMPRESSED_UP_TO
+        release = int(base.partition("-")[2] or _RELEASE)
+        if not 8 <= release <= _RELEASE:
+            raise li.VMError(f"OpenJ9 is modelled for Java 8 to {_RELEASE}")
+        values = _values(flags)
+        size = values.get("MaxHeapSize", _GIB)
+        compressed = bool(values.get("UseCompressedOops", True)) and size <= _COMPRESSED_UP_TO
+        is_sized_by_host = "MaxHeapSize" not in values and any(
+            re.match(r"-XX:\w+RAMPercentage=", each) for each in flags
+        )
+        assumptions = (_HOST_SIZES_HEAP,) if compressed and is_sized_by_host else ()
         word = 4 if compressed else 8
         start = 2 * _GIB
         shift = max(0, (start + size - 1).bit_length() - 32) if compressed else 0
         return li.Machine(
             name="OpenJ9",
-            release=int(base.partition("-")[2] or _RELEASE),
+            release=release,
             policies={"header": OpenJ9Header.name, "placement": OpenJ9Placement.name},
             reference_size=word,
             class_pointer_size=word,
             alignment=max(8, 1 << shift),
             word_aligned_arrays=True,
             heap=li.HeapSettings(size=size, start=start, reference_shift=shift),
-            flags={"MaxHeapSize": size} if any(flag.startswith("-Xmx") for flag in flags) else {},
+            flags=values,
             injections={"java.lang.Object": (li.Injection("lockword", "I" if compressed else "J"),)},
             notes=(
                 "Every instance gets a lock word, although OpenJ9 leaves it out of some classes.",
                 "JDK classes have the fields of OpenJDK's, which OpenJ9 replaces in part.",
+                *(each.text for each in assumptions),
             ),
+            assumptions=assumptions,
         )
 
 
-def _heap_size(flag: str) -> int:
-    match = re.fullmatch(r"-xmx([1-9][0-9]{0,14})([kmgt]?)", flag.lower())
+def _values(flags: Sequence[str]) -> dict[str, int]:
+    """By HotSpot's names, the last setting winning."""
+    values: dict[str, int] = {}
+    initial = 0
+    for flag in flags:
+        if match := _MAX_HEAP.fullmatch(flag):
+            values["MaxHeapSize"] = _heap_size(flag, match[1])
+        elif match := re.fullmatch(r"(?:-X?ms|-XX:InitialHeapSize=)([0-9].*)", flag):
+            initial = _heap_size(flag, match[1])
+        elif flag in _COMPRESSION:
+            values["UseCompressedOops"] = _COMPRESSION[flag]
+        elif match := re.fullmatch(r"-XX:ActiveProcessorCount=([1-9][0-9]{0,8})", flag):
+            values["ActiveProcessorCount"] = int(match[1])
+        elif flag in ("-XX:+CompactStrings", "-XX:-CompactStrings"):
+            values["CompactStrings"] = "+" in flag
+        elif _NOT_MODELLED.match(flag):
+            raise li.VMError(f"{flag} is not part of the OpenJ9 model")
+    if initial > values.get("MaxHeapSize", _COMPRESSED_UP_TO // 4):
+        raise li.VMError("an initial heap (-Xms) this large needs an -Xmx that is no smaller")
+    return values
+
+
+def _heap_size(flag: str, text: str) -> int:
+    match = re.fullmatch(r"([1-9][0-9]{0,14})([kmgt]?)", text.lower())
     if not match:
         raise li.VMError(f"{flag} needs a whole number, which may end in k, m, g or t")
     return li.align_up(int(match[1]) << 10 * " kmgt".index(match[2] or " "), 1024)

@@ -60,7 +60,7 @@ def test_what_flags_imply(vm, expected):
         ("17 -Xmx40gb", "whole number"),
         ("17 -d32 -XX:+UseCompressedOops", "32-bit"),
         ("17 -XX:+UseG1GC -XX:+UseZGC", "two collectors"),
-        ("17 @jvm.options", "paste the flags"),
+        ("17 @jvm.options", "no file of flags called"),
         ("7", "8 to 27"),
         ("banana", "no VM called 'banana'"),
         ("17 +banana", "no policy called 'banana'"),

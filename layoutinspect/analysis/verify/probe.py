@@ -16,7 +16,10 @@ from layoutinspect.errors import InputError
 
 _TIMEOUT_SECONDS = 600
 # Agents, system properties and options that name files or commands could run code; none of them moves a field.
-_PASSED_ON = re.compile(r"-XX:[+-]\w+|-XX:\w+=[0-9][0-9a-fA-Fx.]*[kmgtKMGT]?|-X?m[xsn]\w+|-Xbootclasspath/a:.*|-Xint")
+_PASSED_ON = re.compile(
+    r"-XX:[+-]\w+|-XX:\w+=[-+.]?[0-9][-+0-9a-fA-Fx.]*[kmgtKMGT]?|-X?m[xsn]\w+|-Xbootclasspath/a:.*"
+    r"|-X(int|mixed|(no)?concgc)"
+)
 # These would only make the JVM slow to start, wait, listen, or write files.
 _HELD_BACK = re.compile(r"-XX:\+(AlwaysPreTouch|ManagementServer|PauseAt\w+|ShowMessageBoxOnError|\w*Dump\w*|Log\w+)")
 _ENVIRONMENT_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
@@ -70,6 +73,8 @@ def _block(data: bytes) -> bytes:
 
 
 def _options(home: JavaHome, flags: Sequence[str]) -> list[str]:
+    # The model takes every boot path as appended, which also keeps its classes from running in place of the JDK's.
+    flags = [re.sub(r"^-Xbootclasspath(/p)?:", "-Xbootclasspath/a:", flag) for flag in flags]
     options = [flag for flag in flags if _PASSED_ON.fullmatch(flag) and not _HELD_BACK.fullmatch(flag)]
     options.append("-Xshare:off")  # archived classes keep the layout of the flags they were archived with
     if home.modules:
