@@ -62,6 +62,8 @@ class Ergonomics:
             flags["UseParallelGC"] = True
         chosen = [name for name in _COLLECTORS if flags.get(name)]
         if flags.get("UseParNewGC") and "UseConcMarkSweepGC" not in chosen:
+            if self._known.parnew_needs_cms:
+                raise VMError("-XX:+UseParNewGC needs -XX:+UseConcMarkSweepGC in this release")
             chosen.append("UseParNewGC")
         if len(chosen) > 1:
             raise VMError(f"-XX:+{chosen[0]} and -XX:+{chosen[1]} choose two collectors")
@@ -153,11 +155,11 @@ class Ergonomics:
 
     def _assume_modest_host(self, reach: int) -> None:
         flags, limit = self._flags, None
+        is_capped = 0 < self._number("ErgoHeapSizeLimit") <= self._limit_from_ram(reach)
         if flags.get("AggressiveHeap") and "MaxHeapSize" not in flags:
             limit, remedy = reach, "-Xmx"
-        elif self._ram_outranks_compression() and "MaxRAM" not in flags:
-            if not 0 < self._number("ErgoHeapSizeLimit") <= self._limit_from_ram(reach):
-                limit, remedy = self._limit_from_ram(reach), "-Xmx or -XX:MaxRAM"
+        elif self._ram_outranks_compression() and "MaxRAM" not in flags and not is_capped:
+            limit, remedy = self._limit_from_ram(reach), "-Xmx or -XX:MaxRAM"
         if limit is not None:
             text = (
                 f"The heap's size depends on the machine. This assumes at most {limit // MIB:,} MiB, above which"

@@ -141,6 +141,16 @@ _NOT_MODELLED = re.compile(
     r"-X(no)?compressedrefs|-Xlockword.*|-(zero|minimal|dcevm)"
     r"|-XX:[+-]?(EnableValhalla|EnablePrimitiveClasses|UseNewFieldLayout|Use\w+Flattening|\w+MaxFlatSize)\b.*"
 )
+# The options outside -XX that the model has no use for, or reads elsewhere. Long ones are added with most releases.
+_OTHER_OPTIONS = re.compile(
+    r"--[a-z-]+(=.*)?|-(cp|classpath|p)=.*|-(agentlib|agentpath|javaagent|splash):.*|-X?o?ss[0-9]+[kmgKMG]?"
+    r"|-(server|client|hotspot|d32|d64|(show|full)?version|(no)?verify(remote)?|noclassgc|debug|verbose(gc|:.*)?)"
+    r"|-([ed]s?a|(en|dis)able(system)?assertions)(:.*)?|-X(run|bootclasspath|maxf|minf|maxjitcodesize).*"
+    r"|-X(check|dock|log|loggc|share|showSettings|verify)(:.*)?"
+    r"|-X(batch|comp|int|mixed|debug|diag|future|noagent|noclassgc|(no)?incgc|prof|rs|startOnFirstThread"
+    r"|concurrentio|usealtsigs|optimize|sqnopause|boundthreads)",
+    re.DOTALL,
+)
 _SIZE_OPTIONS = {
     "mx": ("MaxHeapSize",),
     "ms": ("InitialHeapSize", "MinHeapSize"),
@@ -165,7 +175,7 @@ def parse_flags(words: Sequence[str], release: int, is_64_bit: bool) -> tuple[di
         if size := _SIZE_OPTION.fullmatch(word):
             for name in _SIZE_OPTIONS[size[1]]:
                 values[name] = _value(word, "", name, size[2], FLAGS[name])
-        elif setting := _setting(word):
+        elif setting := _setting(word, lenient):
             sign, name, text = setting
             flag = FLAGS[name]
             refusal = _refusal(name, flag, release, is_64_bit)
@@ -181,7 +191,7 @@ def parse_flags(words: Sequence[str], release: int, is_64_bit: bool) -> tuple[di
     return {name: value for name, value in values.items() if not (isinstance(value, int) and value < 0)}, notes
 
 
-def _setting(word: str) -> tuple[str, str, str | None] | None:
+def _setting(word: str, lenient: bool) -> tuple[str, str, str | None] | None:
     """The sign, the name and the value, if the word sets a flag of ours. Any other must be harmless."""
     if _NOT_MODELLED.fullmatch(word):
         raise VMError(f"{word} belongs to a VM that is not modelled")
@@ -189,7 +199,7 @@ def _setting(word: str) -> tuple[str, str, str | None] | None:
         raise VMError(f"{word} is two flags run together; put a space between them")
     match = _XX.fullmatch(_SYNONYMS.get(word, word))
     if match is None:
-        _check_other(word)
+        _check_other(word, lenient)
     elif match[2] in FLAGS:
         return match[1], match[2], match[3]
     elif match[2] not in _LOOKALIKES and (meant := _misspelt(match[2])):
@@ -197,7 +207,7 @@ def _setting(word: str) -> tuple[str, str, str | None] | None:
     return None
 
 
-def _check_other(word: str) -> None:
+def _check_other(word: str, lenient: bool) -> None:
     if word.startswith("-D"):
         return
     name = re.sub(r"^-+(xx?[:;]?)?[+-]?|=.*", "", word, flags=re.IGNORECASE)
@@ -205,7 +215,8 @@ def _check_other(word: str) -> None:
     if meant := _misspelt(name) or (size and f"-X{size[1].lower()}"):
         form = "" if meant.startswith("-") else "-XX:+" if FLAGS[meant].type == "switch" else "-XX:"
         raise VMError(f"{word} is not a JVM flag; did you mean {form}{meant}?")
-    if word.startswith("-XX") or not re.match(r"--?[A-Za-z]", word):
+    is_ignored = lenient and re.fullmatch(r"-X[a-z]\S*", word)
+    if not (is_ignored or _OTHER_OPTIONS.fullmatch(word)):
         raise VMError(f"{word} is not a JVM flag: they look like -XX:+Name, -XX:Name=value or -Xmx4g")
 
 

@@ -29,6 +29,7 @@ class Release(Struct, frozen=True, kw_only=True):
     default_collector: str
     default_collector_can_be_off: bool
     """If not, the JVM takes no notice of a flag that turns it off."""
+    parnew_needs_cms: bool
     has_own_shenandoah: bool
     """If not, only some vendors add it."""
     g1_heap_margin: int
@@ -73,6 +74,7 @@ def facts(release: int) -> Release:
         contended_annotation="sun.misc.Contended" if release == 8 else "jdk.internal.vm.annotation.Contended",
         default_collector="UseParallelGC" if release == 8 else "UseG1GC",
         default_collector_can_be_off=release >= 9,
+        parnew_needs_cms=release >= 9,
         has_own_shenandoah=release >= 12,
         g1_heap_margin=(512 if 18 <= release <= 24 else 32) * MIB,
         largest_g1_region=(512 if release >= 18 else 32) * MIB,

@@ -11,13 +11,14 @@ LAUNCHER = re.compile(r"(?!-)(.*[/\\])?javaw?(\.exe)?")
 
 # What jcmd and `java` print before flags.
 _HEADING = re.compile(r"\s*(?P<pid>[0-9]+:(?!\S))?\s*(VM Arguments:)?\s*(jvm_args:|(NOTE: )?Picked up \w+:)?")
-# Unlike in a shell, a backslash stays: it is part of a Windows path.
-_TOKEN = re.compile(r"""(?:[^\s'"]|'[^']*'|"[^"]*")+|['"]""")
-_QUOTED = re.compile(r"""(['"])(.*?)\1""", re.DOTALL)
-_SEPARATOR = re.compile(r"[\s,;]+(?=-[A-Za-z-])")
+# Unlike in a shell, a backslash stays, as part of a Windows path. It only escapes a " that cannot end the word.
+_ESCAPED_QUOTE = r'\\"(?!\s+[-+@]|\s*\Z)'
+_QUOTED = re.compile(rf"""'(?P<single>[^']*)'|"(?P<double>(?:{_ESCAPED_QUOTE}|(?!{_ESCAPED_QUOTE})[^"])*)\"""")
+_TOKEN = re.compile(rf"""(?P<token>(?:[^\s'"]|{_QUOTED.pattern})+)|['"]""")
+_SEPARATOR = re.compile(r"[\s,;]+(?=-[A-Za-z-])|\s+(?=[+@$])")
 _FREE_TEXT = re.compile(r"-D|-(agentlib|agentpath|javaagent):|-XX:On\w+=")
 _JVM_FLAG = re.compile(r"(-J)?-(X|D|m[xs][0-9])")
-_PROGRAM_OPTION = re.compile(r"-jar|-m|--module(=.*)?")
+_MODULE_OPTION = re.compile(r"-m|--module(=.*)?")
 _TAKES_NEXT_WORD = re.compile(
     r"-(cp|classpath|p)|--(class-path|(upgrade-)?module-path|add-(modules|exports|opens|reads)|limit-modules"
     r"|patch-module|enable-native-access|source)"
@@ -55,6 +56,7 @@ def read_command_line(text: str) -> CommandLine:
     is_command = bool(pending and LAUNCHER.fullmatch(pending[0].text))
     if is_command:
         pending.popleft()
+    program: list[str] = []
     while pending:
         word = pending.popleft()
         flag = re.sub(r"^-J(?=-)", "", word.text)
@@ -70,18 +72,20 @@ def read_command_line(text: str) -> CommandLine:
             if not pending or pending[0].text.startswith(("-", "+")):
                 raise VMError(f"{flag} needs a value after it")
             flags.append(f"{flag}={pending.popleft().text}")
-        elif _PROGRAM_OPTION.fullmatch(flag) or _is_main(flag, is_command, flags):
+        elif flag == "-jar":  # java goes on reading flags until the jar's name
+            program = [flag]
+        elif flag.startswith("-") and not _MODULE_OPTION.fullmatch(flag):
+            flags.append(flag)
+        elif program or _MODULE_OPTION.fullmatch(flag) or _is_main(flag, is_command, flags):
             pending.appendleft(word)
             break
-        elif flag.startswith("-"):
-            flags.append(flag)
         else:
             raise VMError(f"{flag!r} is neither a JVM flag, which starts with a plain -, nor a +policy")
     if any(flag.startswith(("-XX:Flags=", "-XX:VMOptionsFile=")) for flag in flags):
         from layoutinspect.vm.flag_files import with_files_read
 
         flags = with_files_read(flags)
-    program = [word.text for word in pending if not word.text.startswith("+")]
+    program += [word.text for word in pending if not word.text.startswith("+")]
     if len(program) == 1 and program[0] in ("-jar", "-m", "--module"):
         raise VMError(f"{program[0]} needs a value after it")
     return CommandLine(flags, program, policies + [word.text[1:] for word in pending if word.text.startswith("+")])
@@ -106,14 +110,18 @@ def _quoted(word: str) -> str:
 
 
 def _words(text: str) -> list[_Word]:
-    tokens = _TOKEN.findall(re.sub(r"\\\r?\n", " ", text))
-    if "'" in tokens or '"' in tokens:
+    tokens = [match["token"] for match in _TOKEN.finditer(re.sub(r"\\\r?\n", " ", text))]
+    if None in tokens:
         raise VMError("a quotation mark is not closed")
     return [
         _Word(word, may_be_group=not re.fullmatch(r"""[^'",;]+(['"]).*\1""", token, re.DOTALL))
         for token in tokens
-        if (word := _QUOTED.sub(r"\2", token).strip()) not in ("", "\\")
+        if (word := _QUOTED.sub(_unquoted, token).lstrip()) not in ("", "\\")
     ]
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    return match["single"] or (match["double"] or "").replace('\\"', '"')
 
 
 def _group_members(word: str) -> list[_Word]:
@@ -127,7 +135,8 @@ def _group_members(word: str) -> list[_Word]:
         return []
     if others:
         return _words(_SEPARATOR.sub(" ", word))
-    return [_Word(word.rstrip(",;"))] if word.endswith((",", ";")) else []
+    bare = re.sub(r"[\s,;]+$", "", word)
+    return [_Word(bare)] if bare != word else []
 
 
 def _is_main(word: str, is_command: bool, flags: list[str]) -> bool:

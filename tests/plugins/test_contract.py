@@ -62,6 +62,11 @@ class Fussy(li.HotSpotMark):
         raise li.VMError("it is too fussy")
 
 
+class Inventive(free_list.FirstFit):
+    name = "inventive"
+    kind = "anything"
+
+
 @pytest.mark.parametrize(
     ("policy", "fault"),
     [
@@ -72,11 +77,32 @@ class Fussy(li.HotSpotMark):
         (Forgetful, "access policy forgetful.*lost an object"),
         (Crowded, "overlaps another"),
         (Fussy, "works on none.*too fussy"),
+        (Inventive, "must extend one of .* keep its `kind`"),
     ],
 )
 def test_the_suite_finds_faults(policy, fault):
     with pytest.raises(li.PluginError, match=fault):
         check_policy(policy)
+
+
+@pytest.mark.parametrize(
+    ("base", "method"),
+    [
+        *((free_list.FirstFit, method) for method in ("__init__", "check", "allocate", "free")),
+        *((handles.Handles, method) for method in ("__init__", "relocate")),
+        *((openj9.OpenJ9, method) for method in ("accepts", "machine")),
+        *((openj9.OpenJ9Placement, method) for method in ("place", "explain_gap")),
+        (openj9.OpenJ9Header, "parts"),
+        (li.HotSpotMark, "states"),
+    ],
+)
+def test_a_crash_anywhere_is_a_plugin_error(base, method):
+    def crash(*arguments):
+        raise KeyError("oops")
+
+    members = {"name": "crashing", "accepts": lambda self, base: base == "crashing", method: crash}
+    with pytest.raises(li.PluginError, match="KeyError"):
+        check_policy(type("Crashing", (base,), members))
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def generate(chance, base):
     def switch(name):
         return f"-XX:{pick('++-')}{name}"
 
-    # Each with its likelihood. A large initial heap is rare, since the JVM maps it, though it touches none of it.
+    # Each with its likelihood. A large initial heap is rare, since the JVM may fail to map it.
     flags = [
         (0.5, pick(["-Xmx", "-Xmx", "-mx", "-XX:MaxHeapSize="]) + size()),
         (0.1, pick(["-Xms", "-ms", "-XX:InitialHeapSize=", "-XX:MinHeapSize="]) + pick([size(), "32m"])),
@@ -80,6 +80,8 @@ def generate(chance, base):
     ]
     words = [flag for likelihood, flag in flags if chance.random() < likelihood]
     chance.shuffle(words)
+    if "-XX:+UseZGC" in words:
+        words.append("-Xms32m")  # ZGC really takes its initial heap, which would exhaust the host's memory
     return " ".join([base, *(["-XX:+UnlockExperimentalVMOptions"] if chance.random() < 0.9 else []), *words])
 
 

@@ -1,19 +1,15 @@
 import re
-import subprocess
 
 import pytest
 
 from layoutinspect import VMError, resolve_vm
 from layoutinspect.hotspot.flags import FLAGS
+from layoutinspect.vm.spec import with_flags
 from tests.support.cli import cli, cli_json, failure
-from tests.support.outside import home_for, java, jvm_flags
+from tests.support.outside import java
+from tests.vm.test_ergonomics import real_shape, shape as model
 
 BASES = ["8", "11", "17", "17 -d32", "21", "23", "24", "25"]
-
-
-def model(vm):
-    resolved = resolve_vm(vm)
-    return resolved.header.size, resolved.machine.reference_size, resolved.machine.alignment
 
 
 @pytest.mark.parametrize(
@@ -24,7 +20,12 @@ def model(vm):
         ("17 -Xmx32g", (12, 8, 8)),
         ("17 -Xmx40g -XX:ObjectAlignmentInBytes=16", (12, 4, 16)),
         ("17 -Xms40g", (12, 8, 8)),
+        ("17 -ms40g", (12, 8, 8)),
+        ("17 -Xmx32750m -XX:+AggressiveHeap", (12, 4, 8)),
+        ("25 -XX:+UseCompactObjectHeaders -Xmx9t", (12, 8, 8)),
         ("17 -d32", (8, 4, 8)),
+        ("17 -XX:AllocatePrefetchDistance=-1", (12, 4, 8)),
+        ("17 -XX:MaxRAMPercentage=.5", (12, 4, 8)),
         ("21 -XX:+UseZGC", (12, 8, 8)),
         ("-XX:+UseCompactObjectHeaders", (8, 4, 8)),
         ("25 -XX:+UseCompactObjectHeaders -XX:-UseCompactObjectHeaders", (12, 4, 8)),
@@ -61,6 +62,19 @@ def test_what_flags_imply(vm, expected):
         ("17 -d32 -XX:+UseCompressedOops", "32-bit"),
         ("17 -XX:+UseG1GC -XX:+UseZGC", "two collectors"),
         ("17 @jvm.options", "no file of flags called"),
+        ("17 -Xss1m,Xmx40g", "not a JVM flag"),
+        ("17 --vm.Xmx40g", "not a JVM flag"),
+        ("17 -Xgcpolicy:balanced", "not a JVM flag"),
+        ("17 -XX:+UseG1GC-Xmx40g", "run together"),
+        ('17 "-Dx=1 -Xmx40g"', "part of the value"),
+        ('17 "-Xss1m $JAVA_OPTS"', "neither a JVM flag"),
+        ("17 Xmx40g", "neither a JVM flag"),
+        ("17 -cp -Xmx40g", "needs a value"),
+        ("17 -Xmx4g -jar", "needs a value"),
+        ("17 -Xms1g -XX:MinHeapSize=40g", "minimum heap size"),
+        ("17 -Xmn40g", "need -Xmx"),
+        ("semeru-17", "no VM called"),
+        ("openj9 -Xgcpolicy:balanced", "not part of the OpenJ9 model"),
         ("7", "8 to 27"),
         ("banana", "no VM called 'banana'"),
         ("17 +banana", "no policy called 'banana'"),
@@ -83,27 +97,23 @@ def test_confidence_is_stated():
     assert "extrapolated" in cli("show", "Object", "--vm", "27").stdout
 
 
-def test_what_depends_on_the_machine_is_said():
-    assert "depends on the machine" in cli("show", "Object", "--vm", "21 -XX:MaxRAMPercentage=75.0").stdout
+@pytest.mark.parametrize("bound", ["Max", "Min", "Initial"])
+def test_what_depends_on_the_machine_is_said(bound):
+    vm = f"21 -XX:{bound}RAMPercentage=75.0"
+    assert "depends on the machine" in cli("show", "Object", "--vm", vm).stdout
+    [assumption] = resolve_vm(vm).machine.assumptions
+    assert (model(vm), model(with_flags(vm, assumption.otherwise))) == ((12, 4, 8), (12, 8, 8))
 
 
-def real_model(vm):
-    """None if the JVM refuses the flags."""
-    command = [home_for(vm) / "bin" / "java", *jvm_flags(vm), "-Xint", "-XX:+PrintFlagsFinal", "-version"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        return None
-    flags = dict(re.findall(r"(\w+) +:?= (\w+)", done.stdout))
-    word = 4 if "-d32" in vm else 8
-    compact = "-XX:+UseCompactObjectHeaders" in vm and flags.get("UseCompactObjectHeaders") != "false"
-    pointer, reference = (
-        4 if flags.get(f"UseCompressed{each}") == "true" else word for each in ("ClassPointers", "Oops")
-    )
-    return word + (0 if compact else pointer), reference, int(flags.get("ObjectAlignmentInBytes", 8))
+@pytest.mark.parametrize(
+    "vm", ["21", "21 -XX:MaxRAMPercentage=75 -Xmx4g", "21 -XX:MaxRAM=8g", "11 -XX:MaxRAMFraction=1"]
+)
+def test_what_is_stated_is_not_assumed(vm):
+    assert resolve_vm(vm).machine.assumptions == ()
 
 
 @pytest.mark.parametrize("base", BASES)
-def test_flags_mean_what_they_mean_to_the_real_jvm(base):
+def test_flags_mean_what_they_mean_to_the_real_jvm(base, tmp_path):
     cases = [
         *("-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-XX:+UseCompactObjectHeaders"),
         *("-XX:ObjectAlignmentInBytes=16", "-XX:FieldsAllocationStyle=0", "-XX:-CompactFields"),
@@ -115,13 +125,17 @@ def test_flags_mean_what_they_mean_to_the_real_jvm(base):
         cases += [f"-XX:+UseSerialGC -Xmx{size}m" for size in (32766, 32767)]
         cases += ["-XX:+UseG1GC -XX:G1HeapRegionSize=4m -Xmx32300m", "-XX:MaxRAM=100g -XX:MaxRAMFraction=2"]
         cases += [f"-XX:+UseG1GC -XX:MaxRAM={size}g" for size in (100, 120)]
+        cases += ["-Xmx32750m -XX:+AggressiveHeap -Xms64m -Xmn16m", "-XX:MinHeapSize=40g -Xms1g"]
+        cases += ["-XX:MaxRAM=116g -XX:HeapBaseMinAddress=4g", "-XX:MaxRAM=100g -XX:DefaultMaxRAMFraction=2"]
+        cases += ["-XX:+UseSerialGC -XX:GCCardSizeInBytes=1024 -Xmx32766m"]
     for flags in cases:
         vm = f"{base} {flags}"
         try:
             ours = model(vm)
         except VMError:
             ours = None
-        assert ours == real_model(vm), vm
+        real = real_shape(vm, tmp_path)
+        assert ours == (None if isinstance(real, str) else real), vm
 
 
 @pytest.mark.parametrize("base", BASES)
