@@ -1,6 +1,8 @@
 """What `new` and `footprint` share: a JVM to make an object on."""
 
+import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, TypeVar, Unpack
 
 from layoutinspect.analysis.findings import begin
@@ -21,11 +23,13 @@ def on_jvm(
 ) -> T:
     """The installed JDK is used only if the job runs its code, so that other results are the same on every machine."""
     try:
-        return job(Jvm(vm, targets=targets, find_jdk=False, max_steps=max_steps, **options))
+        with Jvm(vm, targets=targets, find_jdk=False, max_steps=max_steps, **options) as jvm:
+            return job(jvm)
     except NeedsJdkError:
         if installed_jdk() is None:
             raise
-    return job(Jvm(vm, targets=targets, max_steps=max_steps, **options))
+    with Jvm(vm, targets=targets, max_steps=max_steps, **options) as jvm:
+        return job(jvm)
 
 
 def each_vm(vm: VMs) -> list[str | VM]:
@@ -34,8 +38,10 @@ def each_vm(vm: VMs) -> list[str | VM]:
 
 
 def setting(jvm: Jvm) -> dict[str, Any]:
-    """The keywords with which the Findings of a run start."""
-    return begin(jvm.workspace, jvm.vm)[1]
+    """The keywords with which the Findings of a run start. What it rests on is known only from what it made."""
+    keywords = begin(jvm.workspace, jvm.vm)[1]
+    del keywords["caveats"]
+    return keywords
 
 
 def make(jvm: Jvm, item: str | Array, arguments: Sequence[Argument]) -> HeapObject:
@@ -43,4 +49,9 @@ def make(jvm: Jvm, item: str | Array, arguments: Sequence[Argument]) -> HeapObje
         return jvm.new(item, *arguments)
     if arguments:
         raise InputError("an array takes no arguments; write its length in the brackets")
-    return jvm.new_array(*item)
+    # A layout needs only the first length, so that is all that the item has.
+    _, *inner = re.findall(r"\[(.*?)\]", str(jvm.workspace.targets[0]))
+    lengths = list(takewhile(bool, inner))
+    if any(inner[len(lengths) :]):
+        raise InputError("an array's lengths come before its empty brackets")
+    return jvm.new_array(*item, *map(int, lengths))

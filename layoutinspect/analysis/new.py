@@ -13,7 +13,7 @@ from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS, method_ty
 from layoutinspect.errors import HeapError, InputError
 from layoutinspect.heap.objects import HeapObject, Value
 from layoutinspect.layout.regions import regions
-from layoutinspect.runtime.arguments import Argument
+from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
 from layoutinspect.runtime.failures import NeedsJdkError
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
 from layoutinspect.runtime.model import Event, JavaClass
@@ -62,7 +62,7 @@ class Instantiation(Findings, kw_only=True):
 
 def instantiate(
     target: str,
-    arguments: Sequence[Argument] = (),
+    arguments: Arguments = (),
     vm: VMs = (),
     *,
     count: int = 1,
@@ -80,11 +80,12 @@ def instantiate(
             raise InputError(f"there is no step called {action!r}; the steps are {', '.join(ACTIONS)}")
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"the count must be from 1 to {MAX_COUNT:,}; for more objects, use simulate")
-    if arguments and not constructor:
+    given = as_arguments(arguments)
+    if given and not constructor:
         raise InputError("arguments need a constructor to take them")
     results = []
     for each in each_vm(vm):
-        job = partial(_instantiate, arguments=arguments, count=count, actions=actions)
+        job = partial(_instantiate, arguments=given, count=count, actions=actions)
         try:
             results.append(on_jvm(partial(job, runs_code=constructor), target, each, max_steps, **options))
         except NeedsJdkError as error:
@@ -114,13 +115,17 @@ def _instantiate(
         header_steps=header_steps,
         **setting(jvm),
     )
-    made += (maker.another() for _ in range(count - 1))
+    with jvm.as_one_call():
+        made += (maker.another() for _ in range(count - 1))
     if count > 1:
         maker.story.append(
             Step("again", f"{count - 1:,} more: the class is resolved and initialised, so those steps are skipped")
         )
     for action in actions:
         header_steps += _apply(jvm, action, made)
+    estimates = [each for each in jvm.caveats_of(jvm.graph(subject)) if each.kind == "estimated"]
+    for caveat in (*estimates, *jvm.caveats):
+        result.rest_on(caveat.kind, caveat.text)
     result.objects += map(_snapshot, made)
     result.output = jvm.output.decode("utf-8", "replace")
     return result

@@ -3,6 +3,7 @@
 import random
 from array import array
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Unpack
 
 from msgspec import Struct
@@ -89,12 +90,15 @@ def simulate(
     progress = options.get("progress")
     for done, (result, plan) in enumerate(zip(results, plans, strict=True), 1):
         if plan:
-            heap = RawHeap(_with_heap_size(workspace, result.vm, heap_size))
-            try:
-                requests = [(define(heap, workspace, each, result.vm), getattr(each, "length", None)) for each in plan]
-                _run(heap, requests, result, maps)
-            except HeapError as error:
-                result.record_failure("the workload", InputError(f"{error}, in a heap of {heap.settings.size:,} bytes"))
+            with closing(RawHeap(_with_heap_size(workspace, result.vm, heap_size))) as heap:
+                try:
+                    requests = [
+                        (define(heap, workspace, each, result.vm), getattr(each, "length", None)) for each in plan
+                    ]
+                    _run(heap, requests, result, maps)
+                except HeapError as error:
+                    cause = f"{error}, in a heap of {heap.settings.size:,} bytes"
+                    result.record_failure("the workload", InputError(cause))
         if progress:
             progress(done * count, len(results) * count)
     return results
@@ -161,6 +165,8 @@ class _Mutator:
 
 def _run(heap: RawHeap, requests: Sequence[Request], result: Simulation, maps: bool) -> None:
     workload = result.workload
+    if heap.vm.machine.flags.get("UseStringDeduplication"):
+        result.notes.append("The objects have no contents, so string deduplication changes nothing here.")
     loads = _loads_per_access(heap.vm, requests[0][0])
     mutators = [_Mutator(heap, requests, workload, number) for number in range(workload.threads)]
     interleave(heap, [each.run() for each in mutators], workload.seed)
@@ -195,8 +201,8 @@ def _top(heap: RawHeap) -> int:
 
 def _loads_per_access(vm: VM, klass: Klass) -> int:
     """Counted on a heap of its own: the loads that find the object, and one for the field."""
-    heap = RawHeap(vm)
-    reference = heap.allocate(heap.classes.define(klass.layout))
-    before = heap.memory.loads
-    heap.offset_of(reference)
-    return heap.memory.loads - before + 1
+    with closing(RawHeap(vm)) as heap:
+        reference = heap.allocate(heap.classes.define(klass.layout))
+        before = heap.memory.loads
+        heap.offset_of(reference)
+        return heap.memory.loads - before + 1

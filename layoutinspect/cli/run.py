@@ -68,7 +68,12 @@ def command(
         plugins=plugin or (),
     )
     typer.echo(printable(f"VM {jvm.vm.spec}: {jvm.vm.description}"), err=True)
-    notes = [*(each.text for each in jvm.workspace.caveats(jvm.vm)), *jvm.workspace.notes(jvm.vm)]
+    for caveat in jvm.workspace.caveats(jvm.vm):
+        say(caveat.kind, caveat.text)
+    for assumption in jvm.vm.machine.assumptions:
+        say("assumed", assumption.text)
+    said = {each.text for each in jvm.vm.machine.assumptions}
+    notes = [each for each in jvm.workspace.notes(jvm.vm) if each not in said]
     for level, lines in (("note", notes), ("warning", jvm.workspace.warnings)):
         for line in lines:
             say(level, line)
@@ -80,4 +85,7 @@ def command(
         status = _UNCAUGHT
     finally:
         emit(b"", None)
+        for caveat in jvm.caveats:
+            say(caveat.kind, caveat.text)
+        jvm.close()
     raise typer.Exit(status & 0xFF)

@@ -13,8 +13,10 @@ Reached = dict[int, tuple[int, Klass]]
 """The offset and class of each object, by its reference."""
 
 
-def reachable(heap: "RawHeap", roots: Iterable[int], boundary: Container[int] = ()) -> Reached:
-    """Objects whose class word is in `boundary` are reached, and not looked into."""
+def reachable(
+    heap: "RawHeap", roots: Iterable[int], boundary: Container[int] = (), ends: Container[int] = ()
+) -> Reached:
+    """Objects whose class word is in `boundary`, or whose reference is in `ends`, are reached and not looked into."""
     reached: Reached = {}
     slots, width = heap.memory.unsigned(heap.vm.machine.reference_size), heap.vm.machine.reference_size
     offset_of, klass_at = heap.offset_of, heap.klass_at
@@ -25,7 +27,7 @@ def reachable(heap: "RawHeap", roots: Iterable[int], boundary: Container[int] = 
             offset = offset_of(reference)
             klass = klass_at(offset)
             reached[reference] = offset, klass
-            if klass.word in boundary:
+            if klass.word in boundary or reference in ends:
                 continue
             if klass.holds_references:
                 first = (offset + klass.elements_at) // width

@@ -2,11 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
 
 from msgspec import Struct
 
 from layoutinspect.errors import InputError
+from layoutinspect.heap.classes import Klass
 from layoutinspect.heap.collector import reachable
 from layoutinspect.heap.objects import ObjectHeap
 from layoutinspect.heap.raw import Visitor
@@ -33,39 +35,50 @@ class Located(Struct, frozen=True):
 class Graph:
     """A snapshot, in which a shared object counts once. It keeps its objects alive, so it stays true when they move."""
 
-    def __init__(self, heap: ObjectHeap, references: Iterable[int], roots: Sequence[int] = ()) -> None:
+    def __init__(
+        self, heap: ObjectHeap, references: Iterable[int], roots: Sequence[int] = (), ends: Iterable[int] = ()
+    ) -> None:
         self._heap = heap
-        self._references = array("Q", references)
+        self.references = array("Q", references)
         self._roots = array("Q", roots)
-        self.left_out: Counter[str] = Counter()
-        """Objects that were reached and not counted, by class."""
+        self.ends = array("Q", ends)
+        """The objects that were reached, and neither counted nor looked into."""
         heap.holders.add(self)
 
     @classmethod
-    def of(cls, heap: ObjectHeap, roots: Sequence[int], boundary: Container[int] = ()) -> "Graph":
-        reached = reachable(heap, roots, boundary)
-        graph = cls(heap, (each for each, (_, klass) in reached.items() if klass.word not in boundary), roots)
-        if len(graph) < len(reached):
-            graph.left_out.update(klass.name for _, klass in reached.values() if klass.word in boundary)
-        return graph
+    def of(cls, heap: ObjectHeap, roots: Sequence[int], ends: Set[int] = frozenset()) -> "Graph":
+        reached = reachable(heap, roots, ends=ends)
+        return cls(
+            heap, (each for each in reached if each not in ends), roots, (each for each in ends if each in reached)
+        )
 
     def __len__(self) -> int:
-        return len(self._references)
+        return len(self.references)
 
     def __sub__(self, other: "Graph") -> "Graph":
         """The objects that are not in the other graph: a marginal cost."""
         if other._heap is not self._heap:
             raise InputError("graphs of different heaps have no objects in common")
-        known = set(other._references)
-        return Graph(self._heap, (each for each in self._references if each not in known), self._roots)
+        known = set(other.references)
+        return Graph(self._heap, (each for each in self.references if each not in known), self._roots, self.ends)
 
     def visit(self, visit: Visitor) -> None:
-        for references in (self._references, self._roots):
+        for references in (self.references, self._roots, self.ends):
             references[:] = array("Q", map(visit, references))
 
     @property
     def offsets(self) -> list[int]:
-        return list(map(self._heap.offset_of, self._references))
+        return list(map(self._heap.offset_of, self.references))
+
+    @cached_property
+    def klasses(self) -> list[Klass]:
+        """That of each of `references`."""
+        return list(map(self._heap.klass_at, map(self._heap.offset_of, self.references)))
+
+    @property
+    def left_out(self) -> Counter[str]:
+        """The `ends`, by class."""
+        return Counter(self._heap.klass_at(self._heap.offset_of(each)).name for each in self.ends)
 
     @property
     def total(self) -> int:
@@ -74,30 +87,29 @@ class Graph:
     @property
     def classes(self) -> list[ClassTotal]:
         """Largest first."""
-        heap, offsets = self._heap, self.offsets
-        klasses = list(map(heap.klass_at, offsets))
+        heap, klasses = self._heap, self.klasses
         counts: Counter[str] = Counter()
         sizes: Counter[str] = Counter()
         for klass, count in Counter(klasses).items():
             counts[klass.name] += count
             sizes[klass.name] += 0 if klass.element_size else count * klass.size
-        for offset, klass in zip(offsets, klasses, strict=True):
+        for reference, klass in zip(self.references, klasses, strict=True):
             if klass.element_size:
-                sizes[klass.layout.name] += heap.size_at(offset, klass)
+                sizes[klass.layout.name] += heap.size_at(heap.offset_of(reference), klass)
         return sorted(
             (ClassTotal(name, counts[name], sizes[name]) for name in counts), key=lambda each: (-each.bytes, each.name)
         )
 
     def objects(self) -> list[Located]:
         """Breadth first from the roots, along the references as they are now."""
-        heap, members = self._heap, set(self._references)
+        heap, members, ends = self._heap, set(self.references), set(self.ends)
         steps: dict[int, tuple[int, tuple[str, ...]]] = dict.fromkeys(filter(None, self._roots), (0, ()))
         queue, located = list(steps), []
         for reference in queue:
             depth, path = steps[reference]
             edges = list(self._edges(reference))
             for label, target in edges:
-                if target not in steps and heap.klass_at(heap.offset_of(target)).name not in self.left_out:
+                if target not in steps and target not in ends:
                     kept = path if depth < _LONGEST_PATH else path[:2] + path[3:]
                     steps[target] = depth + 1, (*kept, label)
                     queue.append(target)

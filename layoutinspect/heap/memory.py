@@ -1,7 +1,9 @@
 """The heap's bytes."""
 
+import gc
 import mmap
 import sys
+from contextlib import suppress
 from typing import Any
 
 from layoutinspect.errors import VMError
@@ -14,6 +16,19 @@ FORMATS = {"Z": "B", "B": "b", "C": "H", "S": "h", "I": "i", "J": "q", "F": "f",
 """The struct format of each primitive descriptor."""
 
 
+def _reserve(size: int) -> mmap.mmap:
+    def attempt() -> mmap.mmap:
+        if sys.platform == "win32":
+            return mmap.mmap(-1, size)
+        return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
+
+    try:
+        return attempt()
+    except OSError:
+        gc.collect()  # heaps that were dropped without being closed are in cycles
+        return attempt()
+
+
 class HeapMemory:
     """Anonymous pages, which cost nothing until they are touched. An *offset* is an address less `start`."""
 
@@ -23,10 +38,7 @@ class HeapMemory:
         self.start = start
         self.size = size
         try:
-            if sys.platform == "win32":
-                self.bytes = mmap.mmap(-1, size)
-            else:
-                self.bytes = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
+            self.bytes = _reserve(size)
         except (OSError, OverflowError) as error:
             raise VMError(f"cannot reserve {size:,} bytes for the simulated heap ({error}); lower -Xmx") from None
         whole: Any = memoryview(self.bytes)
@@ -35,6 +47,16 @@ class HeapMemory:
         self._unsigned = {size: self.views[code] for size, code in _UNSIGNED.items()}
         self.loads = 0
         """Calls of `load`, which is how the cost of an access mode is measured."""
+
+    def close(self) -> None:
+        for view in self.views.values():
+            view.release()
+        try:
+            self.bytes.close()
+        except BufferError:  # a slice of a view is left in the frames of some exception
+            gc.collect()
+            with suppress(BufferError):
+                self.bytes.close()
 
     def unsigned(self, size: int) -> Any:
         return self._unsigned[size]

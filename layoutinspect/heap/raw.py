@@ -106,6 +106,10 @@ class RawHeap:
         self.thread = self.new_thread("main")
         """The one that is running."""
 
+    def close(self) -> None:
+        """Gives its memory back now, and not when Python next collects cycles. Its objects can no longer be read."""
+        self.memory.close()
+
     def new_thread(self, name: str = "") -> Thread:
         if len(self.threads) == MAX_THREADS:
             raise HeapError(OUT_OF_MEMORY, f"unable to create more than {MAX_THREADS:,} threads")

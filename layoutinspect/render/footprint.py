@@ -6,7 +6,16 @@ from layoutinspect.analysis.footprint import Footprint
 from layoutinspect.heap.graph import Located
 from layoutinspect.render import heapmap, json, svg
 from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import count, letters, printable, printed_lines, simple_name, vm_lines
+from layoutinspect.render.words import (
+    caveat_kinds,
+    caveat_lines,
+    count,
+    letters,
+    printable,
+    printed_lines,
+    simple_name,
+    vm_lines,
+)
 
 _MARGIN, _BOX_WIDTH, _BOX_HEIGHT, _COLUMN, _ROW = 24, 150, 40, 235, 54
 
@@ -29,7 +38,7 @@ def as_json(results: Sequence[Footprint]) -> bytes:
 
 def as_text(results: Sequence[Footprint]) -> str:
     first = results[0]
-    blocks = ["\n".join(line for each in results for line in vm_lines(each))]
+    blocks = ["\n".join([*caveat_lines(results), *(line for each in results for line in vm_lines(each))])]
     if first.output:
         blocks.append("\n".join(printed_lines(first.output)))
     if len(results) == 1:
@@ -86,12 +95,13 @@ def as_svg(results: Sequence[Footprint]) -> str:
             width = max(width, 3 * _MARGIN + _BOX_WIDTH + _COLUMN * max(x for x, _ in places.values()))
             y += _ROW * (1 + max(row for _, row in places.values()))
         y += _MARGIN
-    return svg.picture(width, y, f"The footprint of {results[0].target}", elements)
+    return svg.picture(width, y, f"The footprint of {results[0].target}", elements, caveat_lines(results))
 
 
 def _totals(result: Footprint) -> str:
     objects = sum(each.count for each in result.classes)
-    return f"{count(result.total, 'byte')} in {count(objects, 'object')}{' (estimated)' * result.estimated}"
+    totals, kinds = f"{count(result.total, 'byte')} in {count(objects, 'object')}", caveat_kinds(result)
+    return f"{totals} ({kinds})" if kinds else totals
 
 
 def _side_by_side(results: Sequence[Footprint]) -> Iterator[str]:

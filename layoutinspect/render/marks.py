@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from layoutinspect.analysis.findings import Findings
 from layoutinspect.render import json, svg
 from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import printable
+from layoutinspect.render.words import caveat_lines, printable
 from layoutinspect.vm.marks import POINTER_FIELDS, Bits, Mark
 from layoutinspect.vm.model import VM
 
@@ -51,7 +52,7 @@ def json_value(mark: Mark) -> dict[str, object]:
 
 
 def as_json(decoded: Sequence[tuple[VM, Mark]]) -> bytes:
-    return json.document(json.vm_entry(vm, **json_value(mark)) for vm, mark in decoded)
+    return json.document(json.vm_entry(vm, rests_on=_findings(vm).rests_on, **json_value(mark)) for vm, mark in decoded)
 
 
 def as_text(decoded: Sequence[tuple[VM, Mark]]) -> str:
@@ -65,7 +66,7 @@ def as_text(decoded: Sequence[tuple[VM, Mark]]) -> str:
         ]
         if any(field.name == "unused" and _bits(mark, field) for field in mark.fields):
             blocks.append("Some bits that this VM leaves unused are set; is the word from another --vm?")
-    return "\n\n".join(blocks) + "\n"
+    return "\n".join([*caveat_lines([_findings(vm) for vm, _ in decoded]), "\n\n".join(blocks)]) + "\n"
 
 
 def drawn(mark: Mark, x: float, y: float, width: float) -> Iterator[str]:
@@ -79,6 +80,11 @@ def drawn(mark: Mark, x: float, y: float, width: float) -> Iterator[str]:
                 yield svg.text(x + size / 2, y + line, *svg.fitted(words, size - 4, font), "middle", bold=line == 17)
         yield svg.text(x + size / 2, y + 55, _range(field), 10, "middle", svg.FAINT_INK)
         x += size
+
+
+def _findings(vm: VM) -> Findings:
+    """A word rests on nothing but its VM."""
+    return Findings(vm=vm, jdk="")
 
 
 def _bits(mark: Mark, field: Bits) -> int:

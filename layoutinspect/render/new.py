@@ -10,7 +10,7 @@ from layoutinspect.render import bytemap, json, marks, svg
 from layoutinspect.render.comparison import Variant, title
 from layoutinspect.render.show import region_cells
 from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import count, printable, printed_lines, vm_lines
+from layoutinspect.render.words import caveat_lines, count, printable, printed_lines, vm_lines
 
 _LINE_BYTES, _MOST_LINES, _MOST_OBJECTS = 8, 64, 20
 _MARGIN, _STRIP_WIDTH, _STRIP_HEIGHT = 24, 620, 92
@@ -40,7 +40,8 @@ def as_json(results: Sequence[Instantiation]) -> bytes:
 
 
 def as_text(results: Sequence[Instantiation]) -> str:
-    return "\n\n".join(block for result in results for block in _blocks(result)) + "\n"
+    blocks = (block for result in results for block in _blocks(result))
+    return "\n".join([*caveat_lines(results), "\n\n".join(blocks)]) + "\n"
 
 
 def as_svg(results: Sequence[Instantiation]) -> str:
@@ -65,7 +66,7 @@ def as_svg(results: Sequence[Instantiation]) -> str:
                 *marks.drawn(step.mark, x, top + 20, _STRIP_WIDTH),
             ]
         y += max(panel.height, 54 + len(result.header_steps) * _STRIP_HEIGHT)
-    return svg.picture(width, y, "A new object and its mark word", elements)
+    return svg.picture(width, y, "A new object and its mark word", elements, caveat_lines(results))
 
 
 def _blocks(result: Instantiation) -> Iterator[str]:

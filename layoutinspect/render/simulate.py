@@ -7,7 +7,7 @@ import msgspec
 from layoutinspect.analysis.simulate import Measures, Simulation, Workload
 from layoutinspect.render import heapmap, json, svg
 from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import count, vm_lines
+from layoutinspect.render.words import caveat_lines, count, vm_lines
 
 _LABELS = {
     "heap_size": "Heap size",
@@ -43,7 +43,7 @@ def as_text(results: Sequence[Simulation]) -> str:
         return ""
     rows = [(label, *(_cell(measures, name) for _, measures in ran)) for name, label in _LABELS.items()]
     blocks = [
-        "\n".join(line for each, _ in ran for line in vm_lines(each)),
+        "\n".join([*caveat_lines(results), *(line for each, _ in ran for line in vm_lines(each))]),
         _in_words(results[0].workload),
         text_table(("", *(each.vm.spec for each, _ in ran)), rows, "l" + "r" * len(ran)),
         "Sizes are bytes, after a last collection. The footprint runs to the last live object, and includes handles.",
@@ -78,7 +78,7 @@ def as_svg(results: Sequence[Simulation]) -> str:
             caption = f"{when} the last collection; a cell is {count(heap.cell_size, 'byte')}"
             elements += [svg.text(x, y + 80, caption, 12, fill=svg.FAINT_INK), *heapmap.drawn(heap, x, y + 88)]
         y += 88 + heapmap.height(maps[0]) + _MARGIN
-    return svg.picture(width, y, "Heap maps", elements)
+    return svg.picture(width, y, "Heap maps", elements, caveat_lines(results))
 
 
 def _cell(measures: Measures, name: str) -> str:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from layoutinspect.runtime.core import Runtime
 
 _LONG_ARRAY = 1000
+_STEPS_FOR_AN_INNER_ARRAY = 20
 _EMPTY_METHOD = 1  # instructions: just the return
 
 
@@ -48,7 +49,7 @@ class Allocation:
                 )
             made_ref = heap.allocate_array(klass, length)
             if length > _LONG_ARRAY:
-                runtime.clock.charge(length // 64)
+                runtime.clock.charge_bytes(length)
             if runtime.listener:
                 self._tell(made_ref, site)
             return made_ref
@@ -59,6 +60,7 @@ class Allocation:
         outer_ref = self.arrays(cls, site)(min(lengths) if min(lengths) < 0 else lengths[0])
         if len(lengths) > 1 and cls.component:
             for index in range(lengths[0]):
+                self._runtime.clock.charge(_STEPS_FOR_AN_INNER_ARRAY)
                 inner_ref = self.nested_arrays(cls.component, site, *lengths[1:])
                 self._runtime.elements(outer_ref)[index] = inner_ref
         return outer_ref

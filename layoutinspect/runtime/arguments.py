@@ -1,14 +1,14 @@
 """Choosing a constructor or a method for arguments from the command line or from Python."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 from layoutinspect.classfile.descriptors import OBJECT, method_type, type_name
 from layoutinspect.errors import InputError
 from layoutinspect.heap.objects import HeapObject
 from layoutinspect.runtime.arithmetic import single
-from layoutinspect.runtime.model import Method, is_reference, name_in
+from layoutinspect.runtime.model import JavaClass, Method, is_reference, name_in
 from layoutinspect.runtime.natives.values import UNBOXED, boxed
 from layoutinspect.runtime.strings import STRING
 
@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from layoutinspect.runtime.core import Runtime
 
 Argument = bool | int | float | str | HeapObject | None
+Arguments = Argument | Iterable[Argument]
 
 _TEXT_TYPES = (STRING, "java.lang.CharSequence", OBJECT, "java.lang.Comparable", "java.io.Serializable")
 _INTEGER_BITS = {"I": 32, "J": 64, "S": 16, "B": 8}
-_BOXING, _SPELT_OUT = 10, 30  # how much worse than a primitive of the same kind
+_PRIMITIVES = "ZCBSIJFD"
+_WIDENING, _BOXING, _SPELT_OUT = 6, 10, 30  # how much worse than a primitive of the same kind
 
 
 class Typed(str):
@@ -35,6 +37,20 @@ class Typed(str):
             return float(self.rstrip("fFdD"))
         return self[1:-1] if len(self) > 1 and self[0] == self[-1] == '"' else str(self)
 
+    @property
+    def primitives(self) -> str:
+        """The types that it may have. A suffix, as in `7L`, rules out the narrower ones."""
+        is_decimal = "x" not in self.lower()
+        suffix = self[-1:].upper() if isinstance(self.value, int | float) else ""
+        return "JFD" if suffix == "L" else suffix if suffix in ("F", "D") and is_decimal else _PRIMITIVES
+
+
+def as_arguments(given: Arguments) -> list[Argument]:
+    """One argument may stand alone, and a text is one."""
+    if isinstance(given, bytes | bytearray | Mapping | Set):
+        raise InputError(f"the arguments must be a list, not {given!r}")
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+
 
 def choose(
     runtime: "Runtime", methods: Sequence[Method], arguments: Sequence[Argument], what: str
@@ -48,7 +64,7 @@ def choose(
             if all(fits):
                 ranked.append((sum(fit[0] for fit in fits if fit), method, [fit[1:] for fit in fits if fit]))
     if not ranked:
-        given = ", ".join(map(str, arguments))
+        given = ", ".join(f'"{each}"' if type(each) is str else str(each) for each in arguments)
         raise InputError(
             f"{what} does not take ({given}); it takes {_listed(methods)}" if methods else f"there is no {what}"
         )
@@ -67,25 +83,35 @@ def _listed(methods: Iterable[Method]) -> str:
 def _fit(runtime: "Runtime", descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
     """How badly it fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
     value = argument.value if isinstance(argument, Typed) else argument
+    allowed = argument.primitives if isinstance(argument, Typed) else _PRIMITIVES
     if not is_reference(descriptor):
-        fit = _fit_primitive(descriptor, value)
+        if allowed == "F" and descriptor == "D" and isinstance(value, float):
+            return _WIDENING, "", single(value)
+        fit = _fit_primitive(descriptor, value) if descriptor in allowed else None
         return fit and (fit[0], "", fit[1])
     name = name_in(descriptor)
     if value is None:
         return 0, "", 0
     if isinstance(value, HeapObject):
-        ancestors = [each.name for each in runtime.class_of(value.reference).supertypes]
-        return (int(name == OBJECT), "", value) if name in ancestors or name[0] == "[" else None
+        if value.heap is not runtime.heap:
+            raise InputError(f"{value!r} is an object of another heap")
+        return (int(name == OBJECT), "", value) if _is_a(runtime.class_of(value.reference), name) else None
     if not isinstance(value, str) or name == "java.lang.Character":
         for primitive in (
-            UNBOXED[name] if name in UNBOXED else "ZIJD" if name in (*_TEXT_TYPES[2:], "java.lang.Number") else ""
+            UNBOXED[name] if name in UNBOXED else "ZIJDF" if name in (*_TEXT_TYPES[2:], "java.lang.Number") else ""
         ):
-            if fit := _fit_primitive(primitive, value):
+            if primitive in allowed and (fit := _fit_primitive(primitive, value)):
                 return _BOXING + fit[0] + 5 * (name not in UNBOXED), primitive, fit[1]
     if name in _TEXT_TYPES and isinstance(argument, str):
         is_text = isinstance(value, str)
         return _TEXT_TYPES.index(name) + _SPELT_OUT * (not is_text), "text", value if is_text else str(argument)
     return None
+
+
+def _is_a(cls: JavaClass, name: str) -> bool:
+    if cls.component and name[0] == "[" and is_reference(name[1:]):
+        return _is_a(cls.component, name_in(name[1:]))
+    return any(each.name == name for each in cls.supertypes)
 
 
 def _fit_primitive(descriptor: str, value: object) -> tuple[int, float] | None:

@@ -17,6 +17,7 @@ from layoutinspect.runtime.allocation import Allocation
 from layoutinspect.runtime.calls import Calls
 from layoutinspect.runtime.failures import JavaError, NeedsJdkError, Thrown, UnsupportedError
 from layoutinspect.runtime.frames import Clock, JavaFrame, visit_frames
+from layoutinspect.runtime.host import Host
 from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.loading import Classes
@@ -38,6 +39,7 @@ class Runtime:
         streams: tuple[Output, Output],
         listener: Callable[[Event], None] | None,
         max_steps: int,
+        host: Host,
     ) -> None:
         self.vm = layouts.vm
         self.heap = heap = ObjectHeap(layouts.vm)
@@ -45,15 +47,16 @@ class Runtime:
         self.jdk = layouts.classes.jdk
         self.library = library_of(self.jdk.release)
         self.has_jdk = not isinstance(self.jdk.sources[0], IndexSource)
+        self.host = host
         self.streams = streams
         self.listener = listener
         self.initialiser_depth = 0
         self.lambda_count = 0
         self.thrown = 0
         self.singletons: dict[str, int] = {}
-        """Objects that the VM keeps, such as the main thread."""
+        """Objects that the VM makes and keeps, such as the main thread. No footprint counts them."""
         self.stack_frames: list[JavaFrame] = []
-        """A throwable keeps its stack trace as an array of positions in this list."""
+        """A throwable keeps its stack trace as positions in this list."""
         self.frame_numbers: dict[tuple[Method, int], int] = {}
         self.addressing = Addressing(heap)
         self.natives = Natives(self)
@@ -87,6 +90,15 @@ class Runtime:
             self.singletons[OUT_OF_MEMORY] = self.heap.allocate(self.classes.jdk(OUT_OF_MEMORY).klass)
             message_ref = self.strings.new("Java heap space")
             self.put(self.singletons[OUT_OF_MEMORY], "detailMessage", message_ref)
+
+    def close(self) -> None:
+        """The parts refer to each other, so without this the heap and the open files wait for Python's collector."""
+        heap = self.heap
+        for loader in self.classes.loaders:
+            del loader.find
+        vars(self.classes).clear()
+        vars(self).clear()
+        heap.close()
 
     # Tracing
 
@@ -197,6 +209,7 @@ class Runtime:
 
     def array_of(self, component: JavaClass | str, element_refs: list[int]) -> int:
         element = self.classes.jdk(component) if isinstance(component, str) else component
+        self.clock.charge(len(element_refs))
         array_ref = self.heap.allocate_array(self.classes.array_of(element).klass, len(element_refs))
         view = self.elements(array_ref)
         for index, reference in enumerate(element_refs):
@@ -206,6 +219,7 @@ class Runtime:
     def byte_array(self, data: bytes | None) -> int:
         if data is None:
             return 0
+        self.clock.charge_bytes(len(data))
         array_ref = self.heap.allocate_array(self.classes.jdk("[B").klass, len(data))
         self.elements(array_ref).cast("B")[:] = data
         return array_ref
@@ -214,6 +228,7 @@ class Runtime:
         view = self.elements(array)
         if not 0 <= start <= start + count <= len(view):
             self.throw("java.lang.IndexOutOfBoundsException")
+        self.clock.charge_bytes(count)
         return bytes(view[start : start + count])
 
     def singleton(self, name: str, make: Callable[[], int]) -> int:

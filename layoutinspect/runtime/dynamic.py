@@ -58,7 +58,7 @@ def _link_concatenation(
         for at, hole, descriptor in primitives:
             texts[hole] = text_of(runtime, descriptor, values[at])
         text = "".join(texts)
-        runtime.clock.charge(20 + len(text) // 64)
+        runtime.clock.charge(20)
         if shares_characters and text:
             for reference in object_refs:
                 if reference and runtime.class_of(reference).name == STRING and runtime.strings.text(reference) == text:

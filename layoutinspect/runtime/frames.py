@@ -2,9 +2,10 @@
 
 import itertools
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from layoutinspect.classfile.code import source_file
 from layoutinspect.heap.raw import RawHeap, Visitor
@@ -20,12 +21,13 @@ INFO = "__java__"
 
 MAX_DEPTH = 10_000
 _CHECK_EVERY = 500
-RECURSION_LIMIT = MAX_DEPTH + 20 * _CHECK_EVERY
+_RECURSION_LIMIT = MAX_DEPTH + 20 * _CHECK_EVERY
 
 # Memory counts against the steps too. Small objects are what makes a collection slow and large, so a loop that keeps
 # making them must stop well before they fill the default heap.
 _WEIGH_EVERY = 20 * _CHECK_EVERY
 _BYTES_PER_STEP = 4
+_BYTES_READ_PER_STEP = 64
 _MOST_FOR_SMALL_OBJECTS = 20 * _WEIGH_EVERY
 _LEAST_FOR_A_COLLECTION, _MOST_FOR_A_COLLECTION = 2_000, 5_000_000
 
@@ -134,8 +136,14 @@ class Clock:
         return self._nanoseconds + 1000 * self.steps
 
     def charge(self, steps: int) -> None:
-        """For a native that takes as long as so many steps, so that an endless loop around it ends as soon."""
+        """Before work that takes as long as so many steps. It stops the run if that is more than is left."""
         self.steps += steps
+        if self.steps > self._deadline + _CHECK_EVERY:  # the current batch is counted, and may be unused
+            self._stop()
+
+    def charge_bytes(self, count: int) -> None:
+        """Before Python's own code goes through so many bytes."""
+        self.charge(count // _BYTES_READ_PER_STEP)
 
     def sleep(self, nanoseconds: int) -> None:
         self._nanoseconds += nanoseconds
@@ -154,6 +162,12 @@ class Clock:
     def _charge_collection(self) -> None:
         heap = self._runtime.heap
         self._deadline -= _LEAST_FOR_A_COLLECTION + min(used_bytes(heap) // 8, _MOST_FOR_A_COLLECTION)
+        if self.steps >= self._deadline:
+            self._rewind()  # the collection must end in order, so it is the next step that stops
+
+    def _stop(self) -> NoReturn:
+        self._rewind()
+        raise LimitError(f"stopped after {self._max_steps:,} steps; if this is no endless loop, raise --max-steps")
 
     def _rewind(self) -> None:
         # A chain is spent once an exception has passed through it.
@@ -164,8 +178,7 @@ class Clock:
         if self.steps >= self._weighed_at + _WEIGH_EVERY:
             self._charge_allocation()
         if self.steps >= self._deadline:
-            self._rewind()
-            raise LimitError(f"stopped after {self._max_steps:,} steps; if this is no endless loop, raise --max-steps")
+            self._stop()
         self.steps += _CHECK_EVERY
         if self._is_overflowing:
             return itertools.repeat(None, _CHECK_EVERY)
@@ -180,6 +193,30 @@ class Clock:
         # Code that catches the error and dives again must not gain a batch of frames each time.
         self._has_overflowed = self._has_overflowed and _is_deeper_than(MAX_DEPTH - _CHECK_EVERY)
         return itertools.repeat(None, 1 if self._has_overflowed else _CHECK_EVERY)
+
+
+class _DeepRecursion:
+    """Python has one recursion limit for all threads. The first to run Java code raises it; the last puts it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = self._before = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._before = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(self._before, _RECURSION_LIMIT))
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users and sys.getrecursionlimit() == _RECURSION_LIMIT:
+                sys.setrecursionlimit(self._before)
+
+
+deep_recursion = _DeepRecursion()
 
 
 def used_bytes(heap: RawHeap) -> int:

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import descriptor_of, method_type
 from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
 from layoutinspect.classpath.jdk import find_home
@@ -17,21 +18,22 @@ from layoutinspect.heap.graph import Graph
 from layoutinspect.heap.objects import HeapObject, ObjectHeap, Value
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.methods import lineage, resolve_method
-from layoutinspect.runtime.arguments import Argument, choose
+from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments, choose
 from layoutinspect.runtime.core import Output, Runtime
 from layoutinspect.runtime.failures import ExecutionError, Exited, JavaError, Thrown
-from layoutinspect.runtime.frames import RECURSION_LIMIT, frames_unwound_by
+from layoutinspect.runtime.frames import deep_recursion, frames_unwound_by
+from layoutinspect.runtime.host import CLOCK, Fact, Host
 from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.model import ClassState, Event, JavaClass, Method, is_reference
 from layoutinspect.runtime.natives.threads import hand_to_handler, run_shutdown_hooks
 from layoutinspect.runtime.natives.throwables import describe
 from layoutinspect.runtime.natives.values import text_of
+from layoutinspect.runtime.ownership import differences, holds_jdk_objects, of_the_vm
 from layoutinspect.runtime.strings import STRING
 from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Options, Paths, Workspace
 
 MAX_STEPS = 100_000_000
-_OF_THE_VM = ("java.lang.Class", "java.lang.ClassLoader", "java.lang.Module", "java.lang.Thread")
 _SHOWN_FRAMES = 40
 
 
@@ -40,6 +42,16 @@ def installed_jdk() -> Path | None:
     java = shutil.which("java")
     candidates = os.environ.get("JAVA_HOME"), java and Path(java).resolve().parent.parent
     return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
+
+
+def _open(targets: Paths, vm: str | VM, find_jdk: bool, options: Options) -> Workspace:
+    searches = options.get("java_home") is None and find_jdk
+    if searches:
+        options["java_home"] = installed_jdk()
+    workspace = Workspace(targets, vm, home_is_for_all=True, **options)
+    if searches and (stated := os.environ.get("JAVA_HOME")) and not find_home(Path(stated)):
+        workspace.warn(Problem("JAVA_HOME", f"{stated} is not a Java home, and is passed over"))
+    return workspace
 
 
 class Jvm:
@@ -56,15 +68,13 @@ class Jvm:
         stderr: Output | None = None,
         trace: Callable[[Event], None] | None = None,
         max_steps: int = MAX_STEPS,
+        within: Workspace | None = None,
+        otherwise: Mapping[Fact, int | str] | None = None,
         **options: Unpack[Options],
     ) -> None:
-        searches = options.get("java_home") is None and find_jdk
-        if searches:
-            options["java_home"] = installed_jdk()
-        self.workspace = workspace = Workspace(targets, vm, home_is_for_all=True, **options)
-        if searches and (stated := os.environ.get("JAVA_HOME")) and not find_home(Path(stated)):
-            workspace.warn(Problem("JAVA_HOME", f"{stated} is not a Java home, and is passed over"))
-        self.vm = workspace.only_vm
+        """`within` has the classes, in place of `targets` and the options. `otherwise` replaces facts of `assumed`."""
+        self.workspace = workspace = within or _open(targets, vm, find_jdk, options)
+        self.vm = vm if isinstance(vm, VM) else workspace.only_vm
         self._entry = (
             Workspace(child_first, self.vm, home_is_for_all=True, java_home=options.get("java_home"))
             if child_first
@@ -76,10 +86,44 @@ class Jvm:
         """What the code has printed, unless `stdout` and `stderr` take it."""
         streams = stdout or self.output.extend, stderr or self.output.extend
         webapp = self._entry.classes(self.vm) if self._entry else None
-        self._runtime = Runtime(workspace.layouts(self.vm), webapp, streams, trace, max_steps)
+        host = Host(self.vm.machine, otherwise or {})
+        self._open_runtime: Runtime | None = Runtime(
+            workspace.layouts(self.vm), webapp, streams, trace, max_steps, host
+        )
         self._depth = 0
         with self._running():
             self._runtime.boot()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, frames: object) -> None:
+        while isinstance(error, ExecutionError | Thrown):  # the frames of natives hold views of the heap
+            traceback.clear_frames(error.__traceback__)
+            error = error.__context__
+        self.close()
+
+    def close(self) -> None:
+        """Gives the heap's memory back at once. Its objects can no longer be read."""
+        if self._open_runtime:
+            self._open_runtime.close()
+        self._open_runtime = None
+
+    @property
+    def _runtime(self) -> Runtime:
+        if self._open_runtime is None:
+            raise InputError("this Jvm is closed")
+        return self._open_runtime
+
+    @property
+    def assumed(self) -> list[Fact]:
+        """What the code has asked about its host so far, and the VM's flags leave open."""
+        return list(self._runtime.host.assumed)
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """Those of `assumed`. That time is simulated goes without saying."""
+        return [Caveat("assumed", fact.assumption) for fact in self.assumed if fact is not CLOCK]
 
     @property
     def heap(self) -> ObjectHeap:
@@ -139,11 +183,15 @@ class Jvm:
         self.construct(made, *arguments)
         return made
 
-    def new_array(self, element_type: str, length: int) -> HeapObject:
-        """The type is written as in Java: `int`, `java.lang.String`, `int[]`."""
+    def new_array(self, element_type: str, length: int, *inner_lengths: int) -> HeapObject:
+        """The type is written as in Java: `int`, `java.lang.String`, `int[]`. `new int[2][3]` is `"int[]", 2, 3`."""
+        if len(inner_lengths) > element_type.count("["):
+            raise InputError(f"an array of {element_type} does not have {1 + len(inner_lengths)} dimensions")
         classes = self._runtime.classes
         with self._running():
             cls = classes.array_of(classes.of_descriptor(descriptor_of(element_type), classes.entry))
+            if inner_lengths and length >= 0:
+                return self.heap.hold(self._runtime.allocation.nested_arrays(cls, None, length, *inner_lengths))
             return self.heap.hold(self.heap.allocate_array(cls.klass, length))
 
     def call(self, target: str | HeapObject, method: str, *arguments: Argument) -> Value:
@@ -178,12 +226,19 @@ class Jvm:
             return text_of(self._runtime, "L", subject.reference)
 
     def graph(self, *roots: HeapObject) -> Graph:
-        """All that the objects reach now. Classes, loaders, modules and threads belong to the VM, and are left out."""
-        by_word = self._runtime.classes.by_word
-        boundary = {word for word, cls in by_word.items() if any(each.name in _OF_THE_VM for each in lineage(cls))}
-        return Graph.of(self.heap, [each.reference for each in roots], boundary)
+        """All that the objects reach now, up to what is the VM's own: classes, its loaders, the main thread."""
+        return Graph.of(self.heap, [each.reference for each in roots], of_the_vm(self._runtime))
 
-    def run_main(self, name: str, arguments: Sequence[str] = ()) -> int:
+    def caveats_of(self, graph: Graph) -> list[Caveat]:
+        """What the sizes in a graph rest on, apart from `assumed`."""
+        of_the_jdk = self.workspace.caveats(self.vm) if holds_jdk_objects(self._runtime, graph) else []
+        return [*(each for each in of_the_jdk if each.kind == "estimated"), *differences(self._runtime, graph)]
+
+    def as_one_call(self) -> AbstractContextManager[None]:
+        """The calls inside share one allowance of steps."""
+        return self._running()
+
+    def run_main(self, name: str, arguments: Arguments = ()) -> int:
         """The status given to `System.exit`, or 0. An uncaught exception with no handler is raised as JavaError."""
         runtime, cls = self._runtime, self.load(name)
         with self._running():
@@ -192,7 +247,7 @@ class Jvm:
             if main is None:
                 raise InputError(f"{cls.name} has no main method")
             try:
-                return self._run_to_the_end(cls, main, arguments)
+                return self._run_to_the_end(cls, main, list(map(str, as_arguments(arguments))))
             except Exited as exited:
                 run_shutdown_hooks(runtime)
                 return exited.status
@@ -222,18 +277,16 @@ class Jvm:
     @contextmanager
     def _running(self) -> Iterator[None]:
         """Turns every way in which Java code can fail into one of our errors, with the Java stack."""
-        runtime, limit = self._runtime, sys.getrecursionlimit()
         if not self._depth:
-            runtime.clock.restart()
-        self._depth += 1
-        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-        try:
-            yield
-        except Exception as error:
-            raise self._explained(error) from None
-        finally:
-            self._depth -= 1
-            sys.setrecursionlimit(limit)
+            self._runtime.clock.restart()
+        with deep_recursion:
+            self._depth += 1
+            try:
+                yield
+            except Exception as error:
+                raise self._explained(error) from None
+            finally:
+                self._depth -= 1
 
     def _explained(self, error: Exception) -> Exception:
         frames = [f"\tat {frame}" for frame in frames_unwound_by(error)]

@@ -16,6 +16,12 @@ class Library(NamedTuple):
     counts_arguments: bool
     """Whether a reflective call with the wrong number of arguments says how many it wants."""
     version_prefix: str
+    backtrace_slots: int
+    """The length of the Object[] at the head of each piece of a throwable's backtrace."""
+    backtrace_link: int
+    """Which of its elements leads to the next piece."""
+    backtrace_names_are_words: bool
+    """Whether the last of its four arrays is one of machine words, and not of shorts."""
 
 
 def library_of(release: int) -> Library:
@@ -28,4 +34,7 @@ def library_of(release: int) -> Library:
         keeps_initialiser_errors=release >= 17,
         counts_arguments=release >= 18,
         version_prefix="1." if release == 8 else "",
+        backtrace_slots=7 if release >= 19 else 6 if release >= 14 else 5,
+        backtrace_link=5 if release >= 19 else 4,
+        backtrace_names_are_words=release >= 10,
     )

@@ -51,6 +51,7 @@ _PLATFORM_MODULES = (
         "jdk.zipfs/",
     ),
 )
+_STEPS_FOR_A_CLASS = 2_000
 _BUILT_IN_FLAGS = ACC_PUBLIC | ACC_FINAL | ACC_ABSTRACT
 
 
@@ -124,6 +125,7 @@ class Classes:
 
     def define_from(self, data: bytes, loader: Loader, source: str, expected: str | None = None) -> JavaClass:
         """`ClassLoader.defineClass`."""
+        self._runtime.clock.charge(_STEPS_FOR_A_CLASS + len(data))
         try:
             file = ClassFile(data)
             shape, interfaces = file.shape(), file.interfaces

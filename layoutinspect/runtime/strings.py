@@ -21,11 +21,13 @@ class Strings:
         self._array = runtime.classes.jdk(value.descriptor).klass
         self._value_at = value.offset
         self._coder_at = coder.offset if coder else 0
-        self.are_compact = bool(coder) and bool(runtime.vm.machine.flags.get("CompactStrings", True))
+        machine = runtime.vm.machine
+        self.are_compact = bool(coder) and bool(machine.flags.get("CompactStrings", machine.release > 8))
         self._interned: dict[str, int] = {}
         runtime.heap.roots.append(self._visit)
 
     def new(self, text: str) -> int:
+        self._runtime.clock.charge_bytes(len(text))
         is_narrow = self.are_compact and (text.isascii() or max(text) <= "\xff")
         data = text.encode("latin-1") if is_narrow else text.encode("utf-16-le", "surrogatepass")
         heap, array = self._heap, self._array
@@ -46,6 +48,7 @@ class Strings:
         if not string_ref:
             self._runtime.throw("java.lang.NullPointerException")
         data = bytes(self._runtime.elements(self._runtime.load(string_ref, self._value_at, "L")))
+        self._runtime.clock.charge_bytes(len(data))
         is_narrow = self._coder_at and not self._runtime.load(string_ref, self._coder_at, "B")
         return data.decode("latin-1") if is_narrow else data.decode("utf-16-le", "surrogatepass")
 

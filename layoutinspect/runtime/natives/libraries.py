@@ -93,7 +93,8 @@ def big_endian_copy(runtime: "Runtime", method: Method) -> Function:
     width = 4 if "float" in method.name.lower() else 8
 
     def copy(source_ref: int, start: int, target_ref: int, to: int, count: int) -> None:
-        data = byte_swapped(runtime.elements(source_ref)[start:].tobytes()[: count * width], width)
+        data = byte_swapped(runtime.elements(source_ref)[start:].cast("B")[: count * width].tobytes(), width)
+        runtime.clock.charge_bytes(len(data))
         runtime.elements(target_ref)[to:].cast("B")[: len(data)] = data
 
     return copy

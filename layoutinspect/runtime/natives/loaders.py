@@ -35,6 +35,7 @@ def object_of(runtime: "Runtime", loader: Loader) -> int:
 
 
 def loader_of(runtime: "Runtime", reference: int) -> Loader:
+    runtime.clock.charge(len(runtime.classes.loaders))
     return next(loader for loader in runtime.classes.loaders if loader.reference == reference)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from layoutinspect.runtime.core import Runtime
 
 OBJECT, SYSTEM, ARRAY = "java.lang.Object", "java.lang.System", "java.lang.reflect.Array"
+_MOST_DIMENSIONS = 255
 
 returning(None, f"{OBJECT} java.lang.Record", "<init>")
 returning(0, "java.lang.StringUTF16", "isBigEndian")
@@ -95,6 +96,7 @@ def arraycopy(runtime: "Runtime", source_ref: int, first: int, target_ref: int, 
     runtime.clock.charge(count // 256)
     fitting = count
     if element is not wanted and not element.is_subtype_of(wanted):
+        runtime.clock.charge(5 * count)
         elements = enumerate(source[first : first + count])
         fitting = next(
             (at for at, each in elements if each and not runtime.class_of(each).is_subtype_of(wanted)), count
@@ -130,14 +132,16 @@ def _bounds_message(kind: str, count: int, *ends: tuple[str, int, int]) -> str:
 @native(ARRAY, "newArray")
 def new_array(runtime: "Runtime", component_ref: int, length: int) -> int:
     component = runtime.mirrored(component_ref)
-    if component.name == "void":
+    if component.name == "void" or component.name.count("[") >= _MOST_DIMENSIONS:
         runtime.throw("java.lang.IllegalArgumentException")
     return runtime.allocation.arrays(runtime.classes.array_of(component))(length)
 
 
 @native(ARRAY, "multiNewArray")
 def new_nested_arrays(runtime: "Runtime", component_ref: int, lengths_ref: int) -> int:
-    cls, lengths = runtime.mirrored(component_ref), list(runtime.elements(lengths_ref))
+    cls, lengths = runtime.mirrored(component_ref), list(runtime.elements(lengths_ref)[: _MOST_DIMENSIONS + 1])
+    if cls.name == "void" or not 0 < len(lengths) <= _MOST_DIMENSIONS - cls.name.count("["):
+        runtime.throw("java.lang.IllegalArgumentException")
     for _ in lengths:
         cls = runtime.classes.array_of(cls)
     return runtime.allocation.nested_arrays(cls, None, *lengths)

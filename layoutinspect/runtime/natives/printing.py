@@ -24,7 +24,7 @@ def _standard_stream(name: str, runtime: "Runtime") -> int:
 
 static_field(SYSTEM, "out", partial(_standard_stream, _STREAMS[0]))
 static_field(SYSTEM, "err", partial(_standard_stream, _STREAMS[1]))
-static_field(SYSTEM, "in", lambda runtime: stream_of(runtime, b""))
+static_field(SYSTEM, "in", lambda runtime: runtime.singleton("System.in", lambda: stream_of(runtime, b"")))
 
 
 @made_for(SYSTEM, "setOut0 setErr0 setIn0")
@@ -53,7 +53,8 @@ def printing(runtime: "Runtime", method: Method) -> Function | None:
         if name == "write":
             data = bytes([arguments[0] & 0xFF]) if len(arguments) == 1 else runtime.bytes_of(*arguments)
         else:
-            data = _encoded(runtime, number, _printed(runtime, parameters, arguments) + "\n" * (name == "println"))
+            ending = runtime.host.line_separator if name == "println" else ""
+            data = _encoded(runtime, number, _printed(runtime, parameters, arguments) + ending)
         runtime.clock.charge(30 + len(data))
         runtime.streams[number](data)
         return 0
@@ -72,5 +73,6 @@ def _encoded(runtime: "Runtime", stream: int, text: str) -> bytes:
 
 def _printed(runtime: "Runtime", parameters: tuple[str, ...], arguments: tuple[Any, ...]) -> str:
     if parameters == ("[C",):
+        runtime.clock.charge(len(runtime.elements(arguments[0])))
         return "".join(map(chr, runtime.elements(arguments[0])))
     return text_of(runtime, parameters[0], arguments[0]) if parameters else ""

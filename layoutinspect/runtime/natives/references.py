@@ -63,6 +63,7 @@ def _to_dead_objects(runtime: "Runtime") -> Iterator[int]:
     found, pending = [], root_references(heap)
     while pending:
         reached, pending = reachable(heap, pending, weak), []
+        runtime.clock.charge(len(reached))
         for reference, (_, klass) in reached.items():
             if klass.word in weak and reference not in live:
                 found.append(reference)

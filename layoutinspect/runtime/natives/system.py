@@ -1,12 +1,15 @@
-"""The surroundings that Java code sees: always the same, whatever the host is."""
+"""The surroundings that Java code sees. They follow from `--vm`, and never from the real host."""
 
 import random
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from layoutinspect.runtime.failures import Exited, UnsupportedError
 from layoutinspect.runtime.frames import used_bytes
+from layoutinspect.runtime.host import CLOCK, ENVIRONMENT, MEMORY_IN_USE
+from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.model import Function, JavaClass, Method
-from layoutinspect.runtime.natives.classes import caller
+from layoutinspect.runtime.natives.classes import caller, is_called_by_jdk
 from layoutinspect.runtime.natives.table import after_initialiser, made_for, native, returning, static_field
 
 if TYPE_CHECKING:
@@ -39,23 +42,22 @@ _PROPERTIES = {
     "java.util.concurrent.ForkJoinPool.common.parallelism": "0",  # whoever joins a task runs it
     "user.name": "user",
 }
+_VERSIONS = ("java.specification.version", "java.version", "java.class.version")
 _ENGLISH_SYMBOLS = {"zeroDigit": "0", "groupingSeparator": ",", "decimalSeparator": ".", "minusSign": "-"}
 
 returning(None, f"{VM} jdk.internal.misc.CDS", "initialize initializeFromArchive defineArchivedModules")
 returning(None, f"{VM} jdk.internal.access.SharedSecrets java.security.SecureRandom", "<clinit>")
-returning(0, VM, "getSavedProperty")
 returning(1, VM, "isBooted isModuleSystemInited isJavaLangInvokeInited")
 returning(_FULLY_BOOTED, VM, "initLevel")
 returning(0, "jdk.internal.misc.CDS", "isDumpingClassList0 isDumpingArchive0 isSharingEnabled0 getCDSConfigStatus")
 returning(0, "jdk.internal.misc.CDS jdk.internal.misc.VM", "getRandomSeedForDumping")
 returning(0, "jdk.internal.misc.PreviewFeatures", "isPreviewEnabled")
-returning(0, SYSTEM, "getenv(Ljava/lang/String;) getSecurityManager console")
+returning(0, SYSTEM, "getSecurityManager console")
 returning(None, f"{SYSTEM} {RUNTIME}", "runFinalization")
-returning(1, RUNTIME, "availableProcessors")
 returning(0, "java.security.AccessController", "getStackAccessControlContext getInheritedAccessControlContext")
 returning(1, "java.util.concurrent.atomic.AtomicLong", "VMSupportsCS8")
 returning(None, "java.security.SecureRandom", "<init>() setSeed")
-static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern("\n"))
+static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern(runtime.host.line_separator))
 
 
 @made_for(f"{SYSTEM} {RUNTIME} java.lang.ProcessBuilder", "load loadLibrary exec start")
@@ -75,39 +77,64 @@ def no_host_access(what: object) -> NoReturn:
     )
 
 
+def _versions(version: Sequence[int]) -> dict[str, str]:
+    release, prefix = version[0], library_of(version[0]).version_prefix
+    values = f"{prefix}{release}", prefix + ".".join(map(str, version)), f"{release + 44}.0"
+    return dict(zip(_VERSIONS, values, strict=True))
+
+
 def _properties(runtime: "Runtime") -> dict[str, str]:
-    jdk, prefix = runtime.jdk, runtime.library.version_prefix
     if not runtime.natives.properties:
-        runtime.natives.properties = _PROPERTIES | {
-            "java.specification.version": f"{prefix}{jdk.release}",
-            "java.version": prefix + ".".join(map(str, jdk.version)),
-            "java.class.version": f"{jdk.release + 44}.0",
-        }
+        runtime.natives.properties = {**_PROPERTIES, **_versions(runtime.jdk.version), **runtime.vm.machine.properties}
     return runtime.natives.properties
 
 
 @native(SYSTEM, "getProperty")
 def get_property(runtime: "Runtime", name_ref: int, default_ref: int = 0) -> int:
-    value = _properties(runtime).get(runtime.strings.text(name_ref))
+    name = runtime.strings.text(name_ref)
+    value = _properties(runtime).get(name)
+    if value == _PROPERTIES.get(name) and not is_called_by_jdk(runtime):
+        value = runtime.host.property(name, value)
+    elif name in _VERSIONS and runtime.jdk.release != runtime.vm.machine.release and not is_called_by_jdk(runtime):
+        value = runtime.host.version(name, value, _versions((runtime.vm.machine.release, 0, 0))[name])
     return default_ref if value is None else runtime.strings.intern(value)
+
+
+@native(VM, "getSavedProperty")
+def saved_property(runtime: "Runtime", name_ref: int) -> int:
+    """As it was at start-up. This is how the size of Integer's cache is set."""
+    value = runtime.vm.machine.properties.get(runtime.strings.text(name_ref))
+    return 0 if value is None else runtime.strings.intern(value)
+
+
+def _old_property(runtime: "Runtime", name_ref: int) -> int:
+    value = _properties(runtime).get(runtime.strings.text(name_ref))
+    return 0 if value is None else runtime.strings.intern(value)
 
 
 @native(SYSTEM, "setProperty")
 def set_property(runtime: "Runtime", name_ref: int, value_ref: int) -> int:
-    old_ref = get_property(runtime, name_ref)
+    old_ref = _old_property(runtime, name_ref)
     _properties(runtime)[runtime.strings.text(name_ref)] = runtime.strings.text(value_ref)
     return old_ref
 
 
 @native(SYSTEM, "clearProperty")
 def clear_property(runtime: "Runtime", name_ref: int) -> int:
-    old_ref = get_property(runtime, name_ref)
+    old_ref = _old_property(runtime, name_ref)
     _properties(runtime).pop(runtime.strings.text(name_ref), None)
     return old_ref
 
 
+@native(SYSTEM, "getenv(Ljava/lang/String;)")
+def variable(runtime: "Runtime", name_ref: int) -> int:
+    value = None if is_called_by_jdk(runtime) else runtime.host.variable(runtime.strings.text(name_ref))
+    return 0 if value is None else runtime.strings.new(value)
+
+
 @native(SYSTEM, "getenv()")
 def environment(runtime: "Runtime") -> int:
+    runtime.host.number(ENVIRONMENT, 0)
     return int(runtime.static("java.util.Collections", "emptyMap", "()Ljava/util/Map;")())
 
 
@@ -124,23 +151,24 @@ def get_properties(runtime: "Runtime") -> int:
 
 @native(SYSTEM, "nanoTime")
 def nano_time(runtime: "Runtime") -> int:
-    return runtime.clock.read()
+    return runtime.host.number(CLOCK, 0) + runtime.clock.read()
 
 
 @native(SYSTEM, "currentTimeMillis")
 def current_time(runtime: "Runtime") -> int:
-    return (_EPOCH_NANOSECONDS + runtime.clock.read()) // 10**6
+    return (_EPOCH_NANOSECONDS + nano_time(runtime)) // 10**6
 
 
 @native(VM, "getNanoTimeAdjustment")
 def nanoseconds_since(runtime: "Runtime", seconds: int) -> int:
-    return _EPOCH_NANOSECONDS + runtime.clock.read() - seconds * 10**9
+    return _EPOCH_NANOSECONDS + nano_time(runtime) - seconds * 10**9
 
 
 @native("java.security.SecureRandom", "nextBytes([B)")
 def not_so_random_bytes(runtime: "Runtime", this: int, bytes_ref: int) -> None:
     view = runtime.elements(bytes_ref).cast("B")
-    view[:] = random.Random(runtime.clock.read()).randbytes(len(view))
+    runtime.clock.charge(30 + len(view) // 16)
+    view[:] = random.Random(nano_time(runtime)).randbytes(len(view))
 
 
 @native(RUNTIME, "halt")
@@ -154,14 +182,30 @@ def exit_(runtime: "Runtime", this: int, status: int) -> NoReturn:
     raise Exited(status)
 
 
-@native(RUNTIME, "maxMemory totalMemory")
-def heap_size(runtime: "Runtime", this: int) -> int:
-    return runtime.heap.end - runtime.heap.start
+@native(RUNTIME, "availableProcessors")
+def processors(runtime: "Runtime", this: int) -> int:
+    return runtime.host.processors()
+
+
+@native("java.util.concurrent.ForkJoinPool", "getCommonPoolParallelism")
+def parallelism(runtime: "Runtime") -> int:
+    """The pool has no workers, but a parallel stream splits its work as if it had, and that shapes its result."""
+    return max(runtime.host.processors() - 1, 1)
+
+
+@native(RUNTIME, "maxMemory")
+def max_memory(runtime: "Runtime", this: int) -> int:
+    return runtime.host.max_memory(runtime.heap.end - runtime.heap.start)
+
+
+@native(RUNTIME, "totalMemory")
+def total_memory(runtime: "Runtime", this: int) -> int:
+    return runtime.host.number(MEMORY_IN_USE, runtime.heap.end - runtime.heap.start)
 
 
 @native(RUNTIME, "freeMemory")
 def free_memory(runtime: "Runtime", this: int) -> int:
-    return heap_size(runtime, this) - used_bytes(runtime.heap)
+    return max(total_memory(runtime, this) - used_bytes(runtime.heap), 0)
 
 
 @native("java.security.AccessController", "doPrivileged")

@@ -27,9 +27,10 @@ returning(None, "jdk.internal.vm.Continuation jdk.internal.vm.ContinuationSuppor
 @native(THREAD, "currentThread currentCarrierThread")
 def current_thread(runtime: "Runtime") -> int:
     if _MAIN not in runtime.singletons:
-        group_ref = runtime.construct(_GROUP)
+        runtime.singletons["the system thread group"] = group_ref = runtime.construct(_GROUP)
         name_ref = runtime.strings.intern("main")
         group_ref = runtime.construct(_GROUP, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", group_ref, name_ref)
+        runtime.singletons["the main thread group"] = group_ref
         runtime.singletons[_MAIN] = this = runtime.new(THREAD)  # its constructor asks for the current thread
         if runtime.class_of(this).field("priority"):
             runtime.put(this, "priority", _NORMAL_PRIORITY)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 from typing import TYPE_CHECKING
 
+from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.runtime.frames import JavaFrame, java_frames
 from layoutinspect.runtime.natives.table import native, returning
 from layoutinspect.runtime.natives.values import text_of
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 THROWABLE, ELEMENT = "java.lang.Throwable", "java.lang.StackTraceElement"
 _DEEPEST_TRACE = 1024  # as in HotSpot
 _MOST_CAUSES = 20
+FRAMES_IN_A_PIECE = 32
+_NUMBERS, _MIRRORS = 1, 2
+_OBJECTS = f"[L{OBJECT};"
 
 returning(0, "java.lang.NullPointerException", "getExtendedNPEMessage")
 
@@ -32,12 +36,28 @@ def fill_in_stack_trace(runtime: "Runtime", this: int, unused: int) -> int:
         if numbers[-1] == len(runtime.stack_frames):
             runtime.stack_frames.append(frame)
     runtime.clock.charge(100 + 10 * len(numbers))
-    trace_ref = runtime.heap.allocate_array(runtime.classes.jdk("[I").klass, len(numbers))
-    view = runtime.elements(trace_ref)
-    for at, number in enumerate(numbers):
-        view[at] = number
-    runtime.put(this, "backtrace", trace_ref)
+    next_ref = 0
+    # A real stack is never empty, so there is a piece even when we call the constructor ourselves.
+    for first in reversed(range(0, len(numbers) or 1, FRAMES_IN_A_PIECE)):
+        next_ref = _piece(runtime, numbers[first : first + FRAMES_IN_A_PIECE], next_ref)
+    runtime.put(this, "backtrace", next_ref)
+    if runtime.library.has_modules:
+        runtime.put(this, "depth", len(numbers))
     return this
+
+
+def _piece(runtime: "Runtime", numbers: list[int], next_ref: int) -> int:
+    """Arrays of the types and lengths that HotSpot's has. Ours hold each frame's class, and its number plus one."""
+    library, classes = runtime.library, runtime.classes
+    word = "[J" if runtime.vm.machine.word_size == 8 else "[I"
+    part_refs = [0] * library.backtrace_slots
+    part_refs[library.backtrace_link] = next_ref
+    for at, name in enumerate(("[S", "[I", _OBJECTS, word if library.backtrace_names_are_words else "[S")):
+        part_refs[at] = runtime.heap.allocate_array(classes.jdk(name).klass, FRAMES_IN_A_PIECE)
+    kept, mirrors = runtime.elements(part_refs[_NUMBERS]), runtime.elements(part_refs[_MIRRORS])
+    for at, number in enumerate(numbers):
+        kept[at], mirrors[at] = number + 1, runtime.stack_frames[number].info.method.owner.mirror
+    return runtime.array_of(OBJECT, part_refs)
 
 
 @native(THROWABLE, "getOurStackTrace")
@@ -65,11 +85,18 @@ def describe(runtime: "Runtime", this: int) -> Iterator[str]:
 
 
 def _frames(runtime: "Runtime", this: int) -> list[JavaFrame]:
-    trace = runtime.get(this, "backtrace")
-    return [runtime.stack_frames[number] for number in runtime.elements(trace)] if trace else []
+    frames: list[JavaFrame] = []
+    piece = runtime.get(this, "backtrace")
+    while piece:
+        runtime.clock.charge(FRAMES_IN_A_PIECE)
+        parts = runtime.elements(piece)
+        frames += (runtime.stack_frames[number - 1] for number in runtime.elements(parts[_NUMBERS]) if number)
+        piece = parts[runtime.library.backtrace_link]
+    return frames
 
 
 def _element(runtime: "Runtime", frame: JavaFrame) -> int:
+    runtime.clock.charge(100)
     method, this = frame.info.method, runtime.new(ELEMENT)
     module = method.owner.module if method.owner.in_jdk and runtime.library.has_modules else None
     texts = {

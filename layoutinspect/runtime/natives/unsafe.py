@@ -56,6 +56,7 @@ def _place(runtime: "Runtime", holder_ref: int, offset: int, size: int) -> int:
 def copy_memory(
     runtime: "Runtime", this: int, source_ref: int, start: int, target_ref: int, to: int, size: int
 ) -> None:
+    runtime.clock.charge(max(size, 0) // 256)
     runtime.heap.memory.bytes.move(
         _place(runtime, target_ref, to, size), _place(runtime, source_ref, start, size), size
     )
@@ -65,6 +66,7 @@ def copy_memory(
 def copy_swapped(
     runtime: "Runtime", this: int, source_ref: int, start: int, target_ref: int, to: int, size: int, width: int
 ) -> None:
+    runtime.clock.charge_bytes(max(size, 0))
     memory = runtime.heap.memory.bytes
     source, target = _place(runtime, source_ref, start, size), _place(runtime, target_ref, to, size)
     memory[target : target + size] = byte_swapped(memory[source : source + size], width)

@@ -155,7 +155,8 @@ class Effects:
                 return None
         parameters, returns = method_type(descriptor)
         has_receiver = op not in ("invokestatic", "invokedynamic")
-        arguments = [path.pop() for _ in range(len(parameters) + has_receiver)][::-1]
+        taken = ("L", *parameters) if has_receiver else parameters
+        arguments = [path.pop_as(each[0]) for each in reversed(taken)][::-1]
         is_virtual = op in ("invokevirtual", "invokeinterface") and not self._sites.has_one_target(instruction.operand)
         target = self._site(path, instruction, "dispatch" if is_virtual else op)
         if has_receiver:

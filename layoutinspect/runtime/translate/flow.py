@@ -12,7 +12,7 @@ from layoutinspect.classfile.instructions import ENDS, JUMPS, Instruction
 from layoutinspect.classfile.shape import ACC_STATIC, ACC_SYNCHRONIZED
 from layoutinspect.errors import ClassFormatError
 from layoutinspect.runtime.translate.effects import Effects, Result
-from layoutinspect.runtime.translate.path import Line, Path
+from layoutinspect.runtime.translate.path import Line, NotFloatingError, Path
 from layoutinspect.runtime.translate.values import (
     BINARY,
     UNARY,
@@ -35,6 +35,7 @@ _CONSTANTS = {f"{prefix}const" for prefix in "ilfd"}
 _DIVISIONS = {"idiv", "ldiv", "irem", "lrem"}
 # How many slots are copied, and how many they are put under.
 COPIES = {"dup": (1, 0), "dup_x1": (1, 1), "dup_x2": (1, 2), "dup2": (2, 0), "dup2_x1": (2, 1), "dup2_x2": (2, 2)}
+_LOCAL_PREFIXES = {"A": "a", "F": "f", "D": "f"}
 _ZERO = literal(0, "I")
 
 
@@ -46,10 +47,15 @@ def translate(sites: "Sites") -> list[Line]:
         raise ClassFormatError(
             f"corrupt class file: {sites.method} takes more from its stack than it put there"
         ) from None
+    except NotFloatingError:
+        raise ClassFormatError(
+            f"corrupt class file: {sites.method} uses an integer or a reference as a floating-point number"
+        ) from None
 
 
 def _local(number: int, type: str) -> Value:
-    return variable(f"a{number}" if type == "A" else f"v{number}", type)
+    """The kinds of value have names of their own, so that what is stored as one cannot be loaded as another."""
+    return variable(f"{_LOCAL_PREFIXES.get(type, 'v')}{number}", type)
 
 
 def _met(types: list[str]) -> list[Value]:
@@ -61,6 +67,7 @@ class _Translation:
     def __init__(self, sites: "Sites") -> None:
         self._sites = sites
         self._method, self._body = sites.method, sites.body
+        self._returns = type_of(method_type(self._method.descriptor).returns)
         self._effects = Effects(sites)
         self._instructions = instructions = self._body.instructions
         self._position = {instruction.bci: at for at, instruction in enumerate(instructions)}
@@ -172,10 +179,11 @@ class _Translation:
             value = path.pop()
             self._store(path, _local(operand, value.type), value.exact, value.text in path.known)
         elif op in BINARY:
-            right = path.pop()
-            path.push(BINARY[op](path.pop(), right))
+            type = type_of_op(op)
+            right = path.pop_as(type)
+            path.push(BINARY[op](path.pop_as(type), right))
         elif op in UNARY:
-            path.push(UNARY[op](path.pop()))
+            path.push(UNARY[op](path.pop_as(type_of_op(op))))
         elif op in ENDS or op in JUMPS:
             return self._transfer(path, instruction, following)
         elif not self._shuffle(path, instruction):
@@ -221,7 +229,7 @@ class _Translation:
         """Straight to where the next instruction would put it, if that is possible."""
         consumer = self._instructions[following]
         if consumer.bci not in self._labels:
-            if consumer.op in _RETURNS:
+            if consumer.op in _RETURNS and result.type == self._returns:
                 path.emit(f"return {result.text}")
                 return None
             if consumer.op in _STORES:
@@ -251,7 +259,7 @@ class _Translation:
         elif instruction.cases is not None:
             self._switch(path, instruction.cases, operand)
         else:
-            path.emit(f"return {path.pop().exact}" if op in _RETURNS else "return")
+            path.emit(f"return {path.pop_as(self._returns).exact}" if op in _RETURNS else "return")
         return None
 
     def _decide(self, path: Path, instruction: Instruction, following: int) -> int | None:

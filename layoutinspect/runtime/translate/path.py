@@ -11,6 +11,10 @@ Line = tuple[int, str, int, Sequence[Value]]
 _LONGEST_EXPRESSION = 300
 
 
+class NotFloatingError(Exception):
+    pass
+
+
 class Path:
     __slots__ = ("bci", "indent", "known", "lines", "popped", "stack")
 
@@ -38,6 +42,13 @@ class Path:
     def pop(self) -> Value:
         self.popped.append(self.stack.pop())
         return self.popped[-1]
+
+    def pop_as(self, type: str) -> Value:
+        """Floating-point arithmetic is never wrapped, so an integer that got into it could grow without end."""
+        self.popped.append(value := self.stack.pop())
+        if type in "FD" and value.type not in "FD":
+            raise NotFloatingError
+        return value
 
     def pop_simple(self) -> Value:
         """One that will be used more than once."""
