@@ -8,7 +8,7 @@ from .analysis.findings import Findings as Findings, Unresolved as Unresolved
 from .analysis.footprint import Footprint as Footprint, footprint as footprint
 from .analysis.gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .analysis.gate.isolation import Distance as Distance
-from .analysis.gate.limits import Verdict as Verdict
+from .analysis.gate.scene import Verdict as Verdict
 from .analysis.heapdump.duplicates import dump_duplicates as dump_duplicates
 from .analysis.heapdump.results import (
     ClassChange as ClassChange,

@@ -1,29 +1,110 @@
-"""Writing files so that a failure leaves the old contents in place."""
+"""The one way to write a file: whole or not at all, and never over something that would be lost."""
 
 import os
+import re
 import stat
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from json import detect_encoding
 from pathlib import Path
 
 from layoutinspect.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,6})")
+_NEVER_RESULTS = re.compile(r"\.(?:java|kts?|scala|groovy|gradle|py|sh|toml|ya?ml|properties|options|args|conf)$")
+_LOOKED_AT = 4096
+_OTHER_KINDS = {
+    "no text": r"(?s).*[\x00-\x08]",
+    "a class histogram": r"(?s).*num +#instances +#bytes",
+    "a baseline": r'\{\s*"schema":\s*[0-9]+,\s*"vms":\s*\[\s*\{\s*"vm":\s*"[^\n]*"\s*\}[^\]]*\],\s*"classes":\s*\{',
+    "other JSON": r'(?!\{\s*"schema":)(?:\{\s*"|\[\s*[{"])',
+    "other XML or HTML": r'(?s)(?!.*(?:name="layoutinspect"|<title>Object sizes|<pattern id="waste"))<[?!a-z]',
+    "a document": r"# ",
+    "a script": r"#!",
+}
+
+
+def refuse_to_replace(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """A result may take the place of an earlier one, or of plain text, unless that is one of its inputs."""
+    target = Path(path)
+    if not os.path.isfile(target):  # noqa: PTH113 (never raises)
+        return
+    if any(_is_same(target, each) for each in inputs):
+        raise InputError(f"{path}: cannot write it: it is an input of this command")
+    if _descriptor(target) is None and not _is_job_summary(target) and (kind := _other_kind(target)):
+        raise InputError(f"{path}: cannot write it: it holds {kind}, which would be lost; name another file")
+
 
 def write_atomically(path: PathLike, data: bytes | Iterable[bytes]) -> None:
     pieces = [data] if isinstance(data, bytes) else data
     target = Path(path)
     try:
-        if target.exists() and not target.is_file():  # a device or a pipe must not be replaced
-            with target.open("wb") as stream:
+        if (descriptor := _descriptor(target)) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.writelines(pieces)
+        elif _is_job_summary(target) or (target.exists() and not target.is_file()):  # a device or a pipe
+            with target.open("ab") as stream:
                 stream.writelines(pieces)
         else:
             _replace(Path(os.path.realpath(target)), pieces)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from error
 
 
+@contextmanager
+def locked_folder(file: Path) -> Iterator[None]:
+    """Holds other processes of ours off while a file is read and written anew. Windows cannot lock a folder."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(next(each for each in file.resolve().parents if each.is_dir()), os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _other_kind(file: Path) -> str | None:
+    with file.open("rb") as stream:
+        head = stream.read(_LOOKED_AT)
+    if head and _NEVER_RESULTS.search(file.name):
+        return "source code or settings"
+    encoding = detect_encoding(head) if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    text = head.decode(encoding, "replace").lstrip()
+    return next((kind for kind, start in _OTHER_KINDS.items() if re.match(start, text)), None)
+
+
+def _descriptor(path: Path) -> int | None:
+    """What the shell has opened for us is written as it was opened, which may be to append."""
+    if named := _DESCRIPTOR.fullmatch(path.as_posix()):
+        return int(named[1])
+    return next((each for each in (1, 2) if _is_same(path, each)), None)
+
+
+def _is_job_summary(path: Path) -> bool:
+    """Every command of a GitHub step adds to that one file."""
+    return _is_same(path, os.environ.get("GITHUB_STEP_SUMMARY", ""))
+
+
+def _is_same(path: Path, other: PathLike | int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.stat(other))  # noqa: PTH116 (takes a descriptor too)
+    except (OSError, ValueError):
+        return False
+
+
 def _replace(target: Path, pieces: Iterable[bytes]) -> None:
+    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(0, "it is read-only")
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple, TypedDict
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classpath.archive import SUFFIXES, Archive
-from layoutinspect.classpath.folder import Folder, label_of
+from layoutinspect.classpath.folder import label_of
 from layoutinspect.classpath.jdk import JavaHome, Jdk, embedded_jdk, find_home, library_version, nearest_indexed
 from layoutinspect.classpath.loader import BadClassError, ClassPath, Shadowed
 from layoutinspect.classpath.names import resolve_name
 from layoutinspect.classpath.parallel import Progress, parse_all
 from layoutinspect.classpath.paths import Sources, expand_wildcard
 from layoutinspect.classpath.source import Problem, Source
+from layoutinspect.classpath.tree import Tree
 from layoutinspect.errors import ClassNotFoundError, InputError
 from layoutinspect.files import PathLike
 from layoutinspect.hotspot.releases import UNMEASURED_CHANGES
@@ -29,7 +30,8 @@ from layoutinspect.vm.spec import DEFAULT_VM, resolve_vms
 Paths = PathLike | Iterable[PathLike]
 VMs = str | VM | Iterable[str | VM]
 
-_ARRAY = re.compile(r"(?:new\s+)?([^\[\]]+?)\s*\[\s*(-?[0-9][0-9_,]{0,24})?\s*\]((?:\[[0-9]*\])*)")
+_LENGTH = r"-?(?:0|[1-9][0-9_]{0,24}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6})"
+_ARRAY = re.compile(rf"(?:new\s+)?([^\[\]]+?)\s*\[\s*({_LENGTH})?\s*\]((?(2)(?:\[[0-9]+\])*)(?:\[\])*)")
 
 
 class Options(TypedDict, total=False):
@@ -76,13 +78,14 @@ class Workspace:
         self._progress = progress
         self._sources = Sources()
         self._typed_names: list[str] = []
+        self._paths: dict[Path, list[Source]] = {}
         self._given_jdk: Jdk | None = None
         for target in self.targets:
             self._add_target(target)
         libraries = as_list(self.options["classpath"])
         self._sources.add_classpath(libraries)
         if self._typed_names and not libraries:
-            self._sources.libraries.append(Folder(Path()))  # Java's default class path
+            self._sources.add_working_folder()
         self._given_jdk = self._given_jdk or (self.home if home_is_for_all else None) or self._jdk_among_targets()
         self.registry = Registry(self.options["plugins"])
         default = self.home.vm if self.home else DEFAULT_VM
@@ -107,8 +110,8 @@ class Workspace:
 
     def main_class(self, vm: VM) -> str:
         """The only target, or the one that a jar's manifest names."""
-        manifest = next((each.manifest for each in self._sources.targets[:1] if isinstance(each, Archive)), {})
-        target = manifest.get("main-class") or self.only_target(vm)
+        manifest = next((each.manifest() for each in self._sources.targets[:1] if isinstance(each, Archive)), None)
+        target = (manifest or {}).get("main-class", "").strip() or self.only_target(vm)
         if isinstance(target, Array):
             raise InputError("an array has no main method")
         return target
@@ -176,7 +179,7 @@ class Workspace:
     def select(self, vm: VM) -> Selection:
         classes = self.classes(vm)
         items: dict[str | Array, None] = {}
-        problems, shadowed = self._sources.problems + classes.problems, list(classes.shadowed)
+        problems = self._sources.problems + classes.problems
         for typed in self._typed_names:
             try:
                 items[self.resolve(typed, vm)] = None
@@ -185,11 +188,17 @@ class Workspace:
             except InputError as error:
                 problems.append(Problem(typed, str(error).removeprefix(typed).lstrip(": ")))
         items |= dict.fromkeys(sorted(classes.target_names))
-        if self._sources.libraries:
-            shadowed += (each for item in items if isinstance(item, str) for each in classes.hidden_by(item))
         if not items and not problems:
-            problems = [Problem(each.label, "it holds no class files", each.path) for each in self._sources.targets]
-        return Selection(list(items), problems, shadowed)
+            problems = self.empty_targets(vm)
+        return Selection(list(items), problems, classes.shadowed(item for item in items if isinstance(item, str)))
+
+    def empty_targets(self, vm: VM) -> list[Problem]:
+        """The paths that could be read, and gave no class."""
+        return [
+            Problem(label_of(path), _why_empty(sources), str(path))
+            for path, sources in self._paths.items()
+            if sources and not any(each.entries(vm.machine.release) for each in sources)
+        ]
 
     def resolve(self, typed: str, vm: VM) -> str | Array:
         """A class name or an array, as people type them."""
@@ -204,10 +213,11 @@ class Workspace:
 
     def _add_target(self, target: PathLike) -> None:
         text = os.fspath(target)
+        if not text:  # as a Path it would be the current folder
+            raise InputError("a target is empty; is a variable not set?")
         if not os.path.exists(text):  # noqa: PTH110 (never raises)
             if (jars := expand_wildcard(Path(text))) and jars != [Path(text)]:
-                for jar in jars:
-                    self._sources.add_target(jar)
+                self._add_path(Path(text), jars)
             elif _looks_like_a_path(target):
                 self._sources.problems.append(Problem(label_of(Path(text)), "no such file or folder", text))
             else:
@@ -215,7 +225,10 @@ class Workspace:
         elif root := find_home(Path(text)):
             self._add_home(self.home if self.home and self.home.root.samefile(root) else JavaHome(text))
         else:
-            self._sources.add_target(Path(text))
+            self._add_path(Path(text), [Path(text)])
+
+    def _add_path(self, given: Path, files: list[Path]) -> None:
+        self._paths[given] = [source for file in files for source in self._sources.add_target(file)]
 
     def _add_home(self, home: JavaHome) -> None:
         if self._given_jdk:
@@ -245,7 +258,16 @@ def as_list(value: object) -> list[Any]:
     return list(value)
 
 
+def _why_empty(sources: list[Source]) -> str:
+    suffixes = {Path(name).suffix for each in sources if isinstance(each, Tree) for name in each.files}
+    if not suffixes.isdisjoint((".dex", ".apk")):
+        return "it holds no class files but Android's dex code; give the classes that it was made from"
+    return "it holds no class files, only sources" if ".java" in suffixes else "it holds no class files"
+
+
 def _looks_like_a_path(target: PathLike) -> bool:
     if not isinstance(target, str):
         return True
+    if "://" in target:
+        return False
     return target.endswith((".class", "/", "*", *SUFFIXES)) or target.startswith(("/", ".", "~")) or "\\" in target

@@ -38,7 +38,7 @@ def advise(layouts: Layouts, layout: ClassLayout) -> list[Advice]:
     """The edits that touch the fewest fields. Only the targets are edited, never the JDK or a library."""
     if layout.kind != "class" or layout.size - layouts.vm.machine.alignment < layout.header_size:
         return []
-    for editor in islice(_editors(layouts, layout), _MOST_DECLARERS):
+    for editor in islice(_editors(layouts.seen_by(layout.name), layout), _MOST_DECLARERS):
         if found := editor.advice():
             return found
     return []

@@ -12,6 +12,8 @@ from layoutinspect.analysis.findings import Findings, Unresolved
 from layoutinspect.analysis.globs import Filter, matches_any, no_match
 from layoutinspect.analysis.report import Report, report_on
 from layoutinspect.analysis.stored import quoted, read_document, spec_key
+from layoutinspect.caveats import Caveat
+from layoutinspect.classpath.loader import Conflict
 from layoutinspect.classpath.source import Problem, entry_of
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
@@ -49,6 +51,7 @@ class _SavedEntry(Struct):
     jdk: str = ""
     unresolved: list[Unresolved] = []
     errors: list[Problem] = []
+    rests_on: list[Caveat] = []
 
 
 class _SavedReport(Struct):
@@ -81,10 +84,19 @@ class _Side(NamedTuple):
         return Report(
             vm=vm,
             jdk=entry.jdk,
+            caveats=[each for each in entry.rests_on if each.kind != "partial"],
             classes=[each for each in entry.classes if each.name in chosen],
             unresolved=[each for each in entry.unresolved if each.name in chosen],
             problems=[Problem(each.source, each.cause, f"{self.label}: {each.source}") for each in entry.errors],
         )
+
+    def conflicts(self, vm: VM, filters: Sequence[Filter]) -> dict[object, Conflict]:
+        """By what the copies declare."""
+        return {
+            tuple((copy.shape.name, copy.shape.instance_part) for copy in each): each
+            for each in self.workspace.classes(vm).conflicts_among_targets()
+            if all(wanted.apply([each.used.shape.name]) for wanted in filters)
+        }
 
     def names(self, vm: VM) -> list[str]:
         if self.saved is None:
@@ -104,6 +116,8 @@ def diff(
     **options: Unpack[Options],
 ) -> list[Difference]:
     """One result for each VM. A side is a build or a saved JSON report, whose VMs are then the default."""
+    if not all(os.fspath(path) for side in (old, new) for path in as_list(side)):
+        raise InputError("a path to compare is empty; is a variable not set?")
     builds = [list(map(Path, as_list(side))) for side in (old, new)]
     saved = [_read_saved(paths[0]) if len(paths) == 1 and _is_saved(paths[0]) else None for paths in builds]
     vms: list[str | VM] = as_list(vm) or [*_saved_vms([each for each in saved if each])]
@@ -119,7 +133,18 @@ def diff(
         if not matches_any(glob, names := sides[0].names(machines[0]) + sides[1].names(machines[0])):
             raise InputError(f"--include {no_match(glob, names)}")
     filters = [wanted, *(each.filter for each in saved if each)]
-    return [_compare(sides[0].report(each, filters), sides[1].report(each, filters)) for each in machines]
+    results = [_compare(sides[0].report(each, filters), sides[1].report(each, filters)) for each in machines]
+    for result in results:
+        result.problems += _new_conflicts(*(side.conflicts(result.vm, filters) for side in sides))
+    return results
+
+
+def _new_conflicts(old: dict[object, Conflict], new: dict[object, Conflict]) -> list[Problem]:
+    """A change can hide in a second copy of a class. It cannot where both builds have the same copies."""
+    changed = [conflict for key, conflict in (old | new).items() if (key in old) != (key in new)]
+    return list(
+        dict.fromkeys(Problem(each.used.shape.name, f"{each}; name only the one that ships") for each in changed)
+    )
 
 
 def _is_saved(file: Path) -> bool:
@@ -152,6 +177,7 @@ def _compare(old: Report, new: Report) -> Difference:
         vm=new.vm,
         jdk=new.jdk,
         notes=list(dict.fromkeys(old.notes + new.notes)),
+        caveats=list(dict.fromkeys(old.caveats + new.caveats)),
         unresolved=list(dict.fromkeys(old.unresolved + new.unresolved)),
         problems=old.problems + new.problems,
         shadowed=list(dict.fromkeys(old.shadowed + new.shadowed)),

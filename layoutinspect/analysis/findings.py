@@ -73,12 +73,17 @@ class Findings(Struct, kw_only=True):
 def begin(workspace: Workspace, vm: VM) -> tuple[list[str | Array], dict[str, Any]]:
     """The targets on a VM, and the keywords with which its Findings start."""
     items, problems, shadowed = workspace.select(vm)
+    caveats = workspace.caveats(vm)
+    if conflicts := workspace.classes(vm).conflicts_among_targets():
+        more = f", as do {len(conflicts) - 1:,} more pairs" if conflicts[1:] else ""
+        caveats.append(Caveat("assumed", f"The first copy of a class is taken to ship, but {conflicts[0]}{more}."))
+    empty = [str(each) for each in workspace.empty_targets(vm) if each not in problems]
     return items, {
         "vm": vm,
         "jdk": workspace.jdk(vm).description,
         "notes": workspace.notes(vm),
-        "caveats": workspace.caveats(vm),
+        "caveats": caveats,
         "problems": problems,
         "shadowed": shadowed,
-        "warnings": workspace.warnings,
+        "warnings": workspace.warnings + empty,
     }

@@ -10,7 +10,8 @@ from layoutinspect.classfile.shape import Field
 from layoutinspect.classpath.loader import Found
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
-from layoutinspect.layout.edits import edited, hierarchy, parse_field, spare_bytes
+from layoutinspect.layout.declarations import parse_fields
+from layoutinspect.layout.edits import edited, hierarchy, spare_bytes
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.regions import Region, regions
 from layoutinspect.vm.model import VM
@@ -41,7 +42,7 @@ def show(
     **options: Unpack[Options],
 ) -> list[Shown]:
     """One result for each VM. A class that cannot be laid out is listed there, and raises nothing."""
-    added, dropped = [parse_field(each) for each in as_list(add)], as_list(drop)
+    added, dropped = _declared(add), as_list(drop)
     workspace = Workspace(targets, vm, **options)
     results = []
     for each in workspace.vms:
@@ -65,8 +66,12 @@ def layout_of(
 ) -> ClassLayout:
     """The layout of one class or array on one VM. Raises a LayoutInspectError if there is none."""
     workspace = Workspace(target, vm, **options)
-    resolved, added = workspace.only_vm, [parse_field(each) for each in as_list(add)]
+    resolved, added = workspace.only_vm, _declared(add)
     return _layout(workspace, resolved, workspace.only_target(resolved), added, as_list(drop))
+
+
+def _declared(add: str | Iterable[str]) -> list[Field]:
+    return [field for each in as_list(add) for field in parse_fields(each)]
 
 
 def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> ClassLayout:

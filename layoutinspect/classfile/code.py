@@ -86,6 +86,13 @@ def bootstrap_methods(file: ClassFile) -> list[BootstrapMethod]:
     return [BootstrapMethod(file.pool.method_handle(handle), tuple(arguments)) for handle, arguments in rows]
 
 
+def enclosing_method(file: ClassFile) -> str:
+    """The name of the method that declares a local or an anonymous class; empty if there is none."""
+    body = file.attribute("EnclosingMethod")
+    method_index = 0 if body is None else _parse(Sequence(Int16ub, Int16ub), body, "EnclosingMethod")[1]
+    return file.pool.name_and_type(method_index)[0] if method_index else ""
+
+
 def source_file(file: ClassFile) -> str | None:
     body = file.attribute("SourceFile")
     return None if body is None else file.pool.name(_parse(Int16ub, body, "SourceFile"))

@@ -9,6 +9,7 @@ ACC_STATIC = 0x0008
 ACC_FINAL = 0x0010
 ACC_SUPER = 0x0020
 ACC_SYNCHRONIZED = 0x0020
+ACC_VOLATILE = 0x0040
 ACC_NATIVE = 0x0100
 ACC_INTERFACE = 0x0200
 ACC_ABSTRACT = 0x0400
@@ -43,3 +44,10 @@ class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fa
     """The oldest Java release that can load the class file; 0 where there is no file."""
     contended: tuple[Contended, ...] = ()
     is_value_class: bool = False
+
+    @property
+    def instance_part(self) -> tuple[object, ...]:
+        """All that decides an instance's layout. Even on a static field, `@Contended` moves those of subclasses."""
+        fields = (each for each in self.fields if each.contended or not each.flags & ACC_STATIC)
+        declared = tuple((each.name, each.descriptor, each.contended) for each in fields)
+        return self.superclass, self.flags & ACC_INTERFACE, self.contended, declared

@@ -1,14 +1,13 @@
 """Jars and their relatives: multi-release, Spring Boot, war, ear, aar and jmod."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.classpath.folder import label_of
-from layoutinspect.classpath.source import NOT_CLASSES, Problem, Source
+from layoutinspect.classpath.source import Problem
+from layoutinspect.classpath.tree import Tree
 from layoutinspect.classpath.zipreader import Buffer, ZipReader, map_file
 from layoutinspect.errors import InputError
 
@@ -21,38 +20,19 @@ UNPACK_ALLOWANCE = 64 << 20
 
 _CLASS_FOLDERS = ("BOOT-INF/classes/", "WEB-INF/classes/")
 _LIBRARY_FOLDERS = ("BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/")
-_VERSIONED = re.compile(r"META-INF/versions/([1-9][0-9]{0,3})/(.+)", re.DOTALL)
-_FIRST_MULTI_RELEASE = 9
 
 
-class Archive(Source):
+class Archive(Tree):
     separator = "!/"
 
     def __init__(self, data: Buffer, label: str, path: str) -> None:
         super().__init__(label, path)
         self.zip = ZipReader(data)
-        self._class_folders = ("classes/",) if data[:2] == b"JM" else _CLASS_FOLDERS
-        self._views: dict[int, dict[str, str]] = {}
+        self.class_folders = ("classes/",) if data[:2] == b"JM" else _CLASS_FOLDERS
 
-    @cached_property
-    def manifest(self) -> dict[str, str]:
-        """The main section, with keys in lower case."""
-        wanted = "META-INF/MANIFEST.MF"
-        name = wanted if wanted in self.zip.entries else next((n for n in self.zip.entries if n.upper() == wanted), "")
-        try:
-            text = self.zip.read(name, MAX_CLASS_BYTES) if name else b""
-        except InputError:
-            return {}
-        main = re.sub(rb"\r\n?", b"\n", text).partition(b"\n\n")[0].replace(b"\n ", b"").decode("utf-8-sig", "replace")
-        return {key.lower(): value.strip() for key, _, value in (line.partition(":") for line in main.split("\n"))}
-
-    def entries(self, release: int) -> Mapping[str, str]:
-        base, versioned = self._classes
-        if not versioned or release < _FIRST_MULTI_RELEASE:
-            return base
-        if release not in self._views:
-            self._views[release] = base | {name: entry for version, name, entry in versioned if version <= release}
-        return self._views[release]
+    @property
+    def files(self) -> Collection[str]:
+        return self.zip.entries
 
     def read(self, entry: str) -> bytes:
         return self.zip.read(entry, MAX_CLASS_BYTES)
@@ -62,38 +42,21 @@ class Archive(Source):
         self.zip.release_pages()
         return shapes
 
-    @cached_property
-    def _classes(self) -> tuple[dict[str, str], list[tuple[int, str, str]]]:
-        """Plain entries by class name, and versioned ones from the oldest up."""
-        base, versioned = {}, []
-        special = ("META-INF/", "__MACOSX/", *self._class_folders)
-        for entry in self.zip.entries:
-            if not entry.endswith(".class") or entry.endswith(NOT_CLASSES):
-                continue
-            path = entry
-            if entry.startswith(special):
-                for folder in self._class_folders:
-                    path = path.removeprefix(folder)
-                if match := _VERSIONED.fullmatch(path):
-                    versioned.append((int(match[1]), match[2][:-6].replace("/", "."), entry))
-                if path.startswith(("META-INF/versions/", "__MACOSX/")):
-                    continue
-            base[path[:-6].replace("/", ".")] = entry
-        if versioned and self.manifest.get("multi-release", "").lower() != "true":
-            versioned = []
-        return base, sorted(versioned)
-
     def nested_entries(self) -> list[str]:
         """The archives that a container would put on the class path, in its order."""
-        names = [name for name in self.zip.entries if name.endswith(SUFFIXES) and not name.startswith("__MACOSX/")]
+        names = [name for name in self.files if name.endswith(SUFFIXES) and not name.startswith("__MACOSX/")]
         if not self.label.lower().endswith((".ear", ".aar", ".zip")):  # in a jar, any other is just a resource
             names = [name for name in names if name.startswith(_LIBRARY_FOLDERS)]
-        index = self.manifest.get("spring-boot-classpath-index", "") if names else ""
-        if index in self.zip.entries:
-            listed = re.findall(r'"(.+)"', self.read(index).decode("utf-8", "replace"))
-            order = {name: position for position, name in enumerate(listed)}
-            names.sort(key=lambda name: order.get(name, len(order)))
-        return names
+        return self.in_class_path_order(names)
+
+    def _class_files(self) -> Iterable[str]:
+        """Java falls back on an entry that is named like a folder."""
+        entries = self.zip.entries
+        return (
+            name
+            for name, at in entries.items()
+            if name.endswith(".class") or (name.endswith(".class/") and at[0] and name[:-1] not in entries)
+        )
 
 
 def open_archive(path: Path) -> Iterator[Archive | Problem]:
@@ -119,7 +82,7 @@ class _Unpacker:
         archive = Archive(data, label, path)
         sizes = archive.zip.entries
         # An oversized class is refused by itself when it is read.
-        self._spend(sum(at[0] for name, at in sizes.items() if at[0] <= MAX_CLASS_BYTES and name.endswith(".class")))
+        self._spend(sum(at[0] for name, at in sizes.items() if at[0] <= MAX_CLASS_BYTES and ".class" in name))
         yield archive
         for entry in archive.nested_entries():
             try:

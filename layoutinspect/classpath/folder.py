@@ -1,12 +1,13 @@
 """Class files on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
-from layoutinspect.classpath.source import NOT_CLASSES, Problem, Source, class_name_of, entry_of
+from layoutinspect.classpath.source import Problem, entry_of
+from layoutinspect.classpath.tree import Tree
 from layoutinspect.errors import InputError
 
 
@@ -14,7 +15,7 @@ def label_of(path: Path) -> str:
     return os.fsencode(Path(os.path.abspath(path)).name).decode("utf-8", "replace")  # noqa: PTH100 (keeps links)
 
 
-class Folder(Source):
+class Folder(Tree):
     """A package tree. A look-up by name goes straight to the file; only a listing walks the tree."""
 
     def __init__(self, root: Path) -> None:
@@ -23,7 +24,7 @@ class Folder(Source):
         self.unreadable: list[Problem] = []
 
     @cached_property
-    def files(self) -> list[str]:
+    def files(self) -> Collection[str]:
         """Every file below the root, sorted. Links are followed, each folder once; hidden folders are left out."""
         found: list[str] = []
         seen = set()
@@ -36,19 +37,7 @@ class Folder(Source):
             subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name != "__MACOSX")
             prefix = "".join(part + "/" for part in Path(folder).relative_to(self.root).parts)
             found += (prefix + name for name in names if not name.startswith("._"))
-        return sorted(found)
-
-    @cached_property
-    def _classes(self) -> dict[str, str]:
-        return {
-            class_name_of(entry): entry
-            for entry in self.files
-            # Java honours versioned classes in a jar only.
-            if entry.endswith(".class") and not entry.endswith(NOT_CLASSES) and "META-INF/versions/" not in entry
-        }
-
-    def entries(self, release: int) -> Mapping[str, str]:
-        return self._classes
+        return dict.fromkeys(sorted(found))
 
     def locate(self, name: str, release: int) -> str | None:
         entry = entry_of(name)
@@ -69,6 +58,10 @@ class Folder(Source):
 
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(f"{self.label}/{os.fsencode(entry).decode('utf-8', 'replace')}", cause, str(self.root / entry))
+
+    def _honours_versions(self, root: str) -> bool | None:
+        """As the jar that is made of it will. Build tools write the manifest into that jar alone."""
+        return None if self.manifest(root) is None else super()._honours_versions(root)
 
     def _note_unreadable(self, error: OSError) -> None:
         self.unreadable.append(
@@ -94,13 +87,17 @@ class SingleFile(Folder):
         return Problem(self.label, cause, str(self._file))
 
 
-class Siblings(Folder):
+class Unlisted(Folder):
+    """A folder that gives a class by its whole name only."""
+
+    def entries(self, release: int) -> Mapping[str, str]:
+        return {}
+
+
+class Siblings(Unlisted):
     """Class files that were copied into one folder without their packages."""
 
     def locate(self, name: str, release: int) -> str | None:
         entry = super().locate(name.rpartition(".")[2], release)
         shape = entry and self.shape(entry)
         return entry if shape and (isinstance(shape, str) or shape.name == name) else None
-
-    def entries(self, release: int) -> Mapping[str, str]:
-        return {}

@@ -1,8 +1,12 @@
 """Looking classes up by name as one Java release would: parent first."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +15,7 @@ from layoutinspect.classfile.shape import ACC_MODULE, ClassShape
 from layoutinspect.classpath.folder import Folder, Siblings
 from layoutinspect.classpath.jdk import Jdk
 from layoutinspect.classpath.source import Problem, Source, entry_of
+from layoutinspect.classpath.tree import APPLICATION, VERSIONS
 from layoutinspect.errors import InputError
 
 _WORTH_LISTING = 100  # targets
@@ -23,6 +28,18 @@ class Found(Struct, frozen=True, gc=False):
     in_jdk: bool = False
     trusted: bool = False
     """Whether the boot or platform loader defines it."""
+
+    @property
+    def place(self) -> str:
+        """The file, as the user would find it."""
+        return self.source.problem(self.entry, "").path
+
+    @property
+    def application(self) -> str:
+        """The war or Spring Boot jar that it is in, packed or not; empty if there is none."""
+        place = f"{self.source.path}/{self.entry}"
+        found = APPLICATION.search(place)
+        return place[: found.start()].rstrip("!/") + "/" if found else ""
 
     def class_file(self) -> ClassFile:
         try:
@@ -38,6 +55,20 @@ class Shadowed(Struct, frozen=True):
     used: str
     hidden: str
     same_fields: bool
+
+
+class Conflict(NamedTuple):
+    """Two copies of a class that differ. The class files do not say which of them runs."""
+
+    used: Found
+    hidden: Found
+
+    def __str__(self) -> str:
+        """The paths start at the folder that they share, so that they can be stored."""
+        paths = [Path(each.place).absolute() for each in self]
+        top = Path(os.path.commonpath(paths)).parent
+        first, second = (os.fsencode(each.relative_to(top).as_posix()).decode("utf-8", "replace") for each in paths)
+        return f"the copies of {self.used.shape.name} in {first} and in {second} differ"
 
 
 class BadClassError(InputError):
@@ -73,7 +104,9 @@ class ClassPath:
         self._unreadable: dict[str, Problem] = {}
         self.problems: list[Problem] = []
         """Files among the targets that are no usable classes."""
-        self.shadowed: list[Shadowed] = []
+        self._hidden: dict[str, list[Found]] = {}
+        self._views: dict[str, ClassPath] = {}
+        self._conflicts: dict[str, Conflict | None] = {}
         self._index_targets(targets)
 
     @property
@@ -91,15 +124,65 @@ class ClassPath:
             found = self._found[name] = self._in_parents(name) or self._in_libraries(name)
         return found
 
-    def hidden_by(self, name: str) -> list[Shadowed]:
-        """The copies of a class on the class path that lose to the one `find` gives."""
-        hidden = []
+    def lineage(self, name: str) -> Iterator[Found]:
+        """The class and then its superclasses, as far as they can be found."""
+        found = self.find(name)
+        while found:
+            yield found
+            found = self.find(found.shape.superclass) if found.shape.superclass else None
+
+    @cached_property
+    def has_applications(self) -> bool:
+        """Whether the targets hold several wars or Spring Boot jars, each of which has a class path of its own."""
+        copies = chain(self._targets.values(), *self._hidden.values())
+        inside = (each for each in copies if "-INF/" in each.entry or "-INF/" in each.source.path)
+        return len({each.application for each in inside} - {""}) > 1
+
+    def seen_by(self, name: str) -> "ClassPath":
+        """The class path on which a class looks for others."""
+        found = self._targets.get(name)
+        return self._view(found.application) if found and self.has_applications else self
+
+    def hidden_copies(self, name: str) -> list[Found]:
+        """Those that lose to the one that `find` gives, among the targets and then the libraries."""
+        hidden = list(self._hidden.get(name, ()))
         for source in self._holders(name):
             entry = source.locate(name, self.release)
-            if entry and (used := self.find(name)) and not _same_file(used, source, entry):
-                shape = source.shape(entry)
-                hidden += [] if isinstance(shape, str) else [_shadowed(used, source, shape)]
+            if entry and (used := self.find(name)) and not isinstance(shape := source.shape(entry), str):
+                other = Found(shape, source, entry)
+                # A folder on the class path may be a target too, where its versioned classes count.
+                if all(_unversioned(other) != _unversioned(each) for each in (used, *hidden)):
+                    hidden.append(other)
         return hidden
+
+    def shadowed(self, names: Iterable[str]) -> list[Shadowed]:
+        """All that the targets hide of each other, and what these classes hide in the libraries."""
+        return [
+            Shadowed(name, "the JDK" if used.in_jdk else used.source.label, each.source.label, _alike(used, each))
+            for name in dict.fromkeys(chain(self._hidden, names if self._libraries else ()))
+            for each in self.hidden_copies(name)
+            if (used := self.find(name))
+        ]
+
+    def conflicts_among_targets(self) -> list[Conflict]:
+        pairs = ((self._targets[name], each) for name, hidden in self._hidden.items() for each in hidden)
+        return [Conflict(used, each) for used, each in pairs if not (used.in_jdk or _alike(used, each))]
+
+    def conflict(self, name: str) -> Conflict | None:
+        """Whether another copy of the class, or of a superclass, would give it another layout."""
+        if not (self._hidden or self._libraries):
+            return None
+        own = self.seen_by(name)
+        for used in own.lineage(name):
+            if used.in_jdk:
+                break
+            if conflict := own._conflict_of(used):
+                return conflict
+        for twin in self._hidden.get(name, ()) if self.has_applications else ():
+            for used, other in zip(own.lineage(name), self._view(twin.application).lineage(name), strict=False):
+                if not _alike(used, other):
+                    return Conflict(used, other)
+        return None
 
     def user_names(self) -> Iterator[str]:
         yield from self._targets
@@ -109,6 +192,26 @@ class ClassPath:
     def jdk_names(self) -> Iterator[str]:
         for source in self.jdk.sources:
             yield from source.entries(self.release)
+
+    def _conflict_of(self, used: Found) -> Conflict | None:
+        name = used.shape.name
+        if name not in self._conflicts:
+            differing = (each for each in self.hidden_copies(name) if not _alike(used, each))
+            self._conflicts[name] = next((Conflict(used, each) for each in differing), None)
+        return self._conflicts[name]
+
+    def _view(self, application: str) -> "ClassPath":
+        """An application sees its own classes and then those that are in none. Those see all, themselves first."""
+        if application not in self._views:
+            view = self._views[application] = copy(self)
+            view._targets, view._hidden, view._found, view._conflicts, view.has_applications = {}, {}, {}, {}, False
+            for name, first in self._targets.items():
+                copies = [first] if first.trusted else [first, *self._hidden.get(name, ())]
+                own = [each for each in copies if each.application == application]
+                others = [each for each in copies if not each.application] if application else [] if own else copies
+                if visible := own + others:
+                    view._targets[name], view._hidden[name] = visible[0], visible[1:]
+        return self._views[application]
 
     def _holders(self, name: str) -> Sequence[Source]:
         """The libraries that may have the class. Asking each for each of many targets would take their product."""
@@ -159,12 +262,10 @@ class ClassPath:
         self._libraries[:0] = (kind(root) for kind, root in roots)
 
     def _add_target(self, shape: ClassShape, source: Source, entry: str) -> None:
-        used = self._targets.get(shape.name) or self._in_parents(shape.name)
-        if used is None:
-            used = Found(shape, source, entry)
-        elif not _same_file(used, source, entry):
-            self.shadowed.append(_shadowed(used, source, shape))
-        self._targets[shape.name] = used
+        found = Found(shape, source, entry)
+        used = self._targets[shape.name] = self._targets.get(shape.name) or self._in_parents(shape.name) or found
+        if used is not found and _real_place(used) != _real_place(found):
+            self._hidden.setdefault(shape.name, []).append(found)
 
 
 def _load(source: Source, entry: str, name: str) -> ClassShape:
@@ -185,12 +286,13 @@ def _package_root(file: Path, name: str) -> tuple[type[Folder], Path]:
     return Siblings, file.parent
 
 
-def _same_file(used: Found, source: Source, entry: str) -> bool:
-    if isinstance(source, Folder) and isinstance(used.source, Folder):
-        return (source.root / entry).resolve() == (used.source.root / used.entry).resolve()
-    return source.path == used.source.path and entry == used.entry
+def _real_place(found: Found) -> str:
+    return Path(found.place).resolve().as_posix() if isinstance(found.source, Folder) else found.place
 
 
-def _shadowed(used: Found, source: Source, shape: ClassShape) -> Shadowed:
-    same = (used.shape.superclass, used.shape.fields) == (shape.superclass, shape.fields)
-    return Shadowed(shape.name, "the JDK" if used.in_jdk else used.source.label, source.label, same)
+def _unversioned(found: Found) -> str:
+    return VERSIONS.sub("", _real_place(found))
+
+
+def _alike(one: Found, other: Found) -> bool:
+    return one.shape.instance_part == other.shape.instance_part

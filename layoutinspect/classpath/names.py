@@ -1,5 +1,6 @@
 """From a class name as people type it to the binary name."""
 
+import re
 from collections.abc import Iterable
 
 from layoutinspect.classpath.loader import ClassPath
@@ -8,14 +9,32 @@ from layoutinspect.errors import ClassNotFoundError
 # `List` means java.util.List to everyone, although java.awt has one too.
 _FAMILIAR_PACKAGES = ("java.util", "java.util.concurrent", "java.io", "java.time")
 _MAX_SUGGESTIONS = 5
+_TYPE_ARGUMENTS = re.compile(r"\s*<[\w\s.,?&$\[\]]*>")
+_NO_CLASS_NAMES = {
+    r"^\w+://": "this is a URL; download the file, and give its path",
+    r"^[\w.-]{2,}(:[\w.-]+){1,4}$": (
+        "this is a Maven coordinate, and nothing is downloaded;"
+        " get the jar with `mvn dependency:copy -Dartifact=COORDINATE`, and give its path"
+    ),
+    r"\$\$Lambda": "this is a lambda, whose class the JVM makes as it runs; there is no class file to read",
+    r"\$Proxy[0-9]+$": "this is a proxy, whose class the JVM makes as it runs; there is no class file to read",
+    r"^\[|^L.+;$": "this is a descriptor; write the type as in Java, such as java.lang.String or int[10]",
+    r"\[": "not an array that Java can make; write its length as in int[10], int[1_000] or int[2][5]",
+    r"[\s<>]": "no such file, and a class name has nothing after it; give one class as each target",
+}
 
 
 def resolve_name(typed: str, classes: ClassPath) -> str:
     """Accepts `java.util.HashMap`, `Map.Entry`, `a/b/Outer$Inner` and `HashMap<K,V>`."""
-    name = typed.strip().partition("<")[0].removesuffix(".class").replace("/", ".")
+    name = typed.strip().removesuffix(".class").replace("/", ".")
+    while _TYPE_ARGUMENTS.search(name):
+        name = _TYPE_ARGUMENTS.sub("", name)
     for candidate in (typed, *_nestings(name)):
         if "/" not in candidate and classes.find(candidate):
             return candidate
+    for form, what in _NO_CLASS_NAMES.items():
+        if re.search(form, typed.strip() if "/" in form else name):
+            raise ClassNotFoundError(f"{typed}: {what}")
     user_names = list(classes.user_names())
     matches = _ending_in(name, user_names)
     if not matches:

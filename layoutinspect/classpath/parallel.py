@@ -72,6 +72,17 @@ def _start_worker(batches: Sequence[Batch]) -> None:
     global _inherited
     _inherited = batches
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """However the parent ends. A worker that lived on would hold its pipes open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _parse_inherited(index: int) -> bytes:

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from layoutinspect.classfile.grammar import MAGIC
 from layoutinspect.classpath.archive import SUFFIXES, Archive, open_archive
-from layoutinspect.classpath.folder import Folder, SingleFile, label_of
+from layoutinspect.classpath.folder import Folder, SingleFile, Unlisted, label_of
 from layoutinspect.classpath.source import Problem, Source
 from layoutinspect.files import PathLike
+
+_ARCHIVES_IN_FOLDERS = tuple(suffix for suffix in SUFFIXES if suffix != ".zip")
+_BUILD_FOLDERS = [module + folder for module in ("", "[!.]*/") for folder in ("target/classes", "build/classes/*/main")]
 
 
 class Sources:
@@ -22,26 +26,33 @@ class Sources:
         """Targets that cannot be read."""
         self.warnings: list[Problem] = []
         """Class-path entries that cannot be read. Java passes over them, and a class that needs one is unresolved."""
-        self._opened: set[str] = set()
+        self._opened: dict[str, list[Source]] = {}
 
-    def add_target(self, path: Path) -> None:
-        """A class file, an archive, or a folder with all the class files and archives below it."""
-        if not self._is_new(path):
-            return
+    def add_target(self, path: Path) -> list[Source]:
+        """A class file, an archive, or a folder with all the class files and archives below it. Gives their sources."""
+        real = os.path.realpath(path)
+        if real in self._opened:
+            return self._opened[real]
+        sources = self._opened[real] = []
         if path.is_dir():
-            folder = Folder(path)
-            self.targets.append(folder)
-            for entry in folder.files:
-                if entry.lower().endswith(SUFFIXES) and not entry.lower().endswith(".zip"):
-                    self.add_target(path / entry)
-            self.problems += folder.unreadable
+            sources.append(folder := Folder(path))
         elif _is_class_file(path):
-            self.targets.append(SingleFile(path))
+            sources.append(SingleFile(path))
         else:
-            self._add_archive(path, self.targets, self.problems)
+            self._add_archive(path, sources, self.problems)
+        self.targets += sources
+        if path.is_dir():
+            archives = (each for each in folder.files if each.lower().endswith(_ARCHIVES_IN_FOLDERS))
+            for entry in folder.in_class_path_order(archives):
+                sources += self.add_target(path / entry)
+            self.problems += folder.unreadable
+        return sources
 
     def add_classpath(self, classpath: Iterable[PathLike]) -> None:
-        """Each item is a path, or several joined as for `java -cp`."""
+        """After what the targets' manifests name. Each item is a path, or several joined as for `java -cp`."""
+        for source in self.targets:
+            for path in _manifest_classpath(source):
+                self._add_library(path)
         for item in classpath:
             for text in item.split(os.pathsep) if isinstance(item, str) else [os.fspath(item)]:
                 for path in expand_wildcard(Path(text)):
@@ -49,16 +60,19 @@ class Sources:
                         self._add_library(path)
                     else:
                         self.warnings.append(Problem(label_of(path), "this class-path entry does not exist", text))
-        for source in self.targets:
-            for path in _manifest_classpath(source):
-                self._add_library(path)
+
+    def add_working_folder(self) -> None:
+        """Java's default class path, and the class folders of a Maven or Gradle project there."""
+        built = [each for pattern in _BUILD_FOLDERS for each in sorted(Path().glob(pattern)) if each.is_dir()]
+        self.libraries += [Unlisted(Path()), *map(Folder, built)] if built else [Folder(Path())]
 
     def _add_library(self, first: Path) -> None:
         pending = [first]
         while pending:
             path = pending.pop()
-            if not self._is_new(path):
+            if os.path.realpath(path) in self._opened:
                 continue
+            self._opened[os.path.realpath(path)] = []
             if path.is_dir():
                 self.libraries.append(Folder(path))
                 continue
@@ -74,11 +88,6 @@ class Sources:
             else:
                 sources.append(opened)
 
-    def _is_new(self, path: Path) -> bool:
-        known = len(self._opened)
-        self._opened.add(os.path.realpath(path))
-        return len(self._opened) > known
-
 
 def expand_wildcard(path: Path) -> list[Path]:
     """`lib/*` stands for the jars in that folder, as it does for Java."""
@@ -90,9 +99,19 @@ def expand_wildcard(path: Path) -> list[Path]:
 def _manifest_classpath(source: Source) -> list[Path]:
     if not isinstance(source, Archive) or "!/" in source.label:
         return []
-    urls = source.manifest.get("class-path", "").split()
-    paths = (Path(source.path).parent / unquote(url.removeprefix("file:")) for url in urls)
-    return [path for path in paths if os.path.isfile(path) or os.path.isdir(path)]  # noqa: PTH112, PTH113
+    urls = (source.manifest() or {}).get("class-path", "").split()
+    if not urls:
+        return []
+    folder = Path(source.path).resolve().parent if Path(source.path).is_symlink() else Path(source.path).parent
+    paths = []
+    for url in urls:
+        with suppress(ValueError):
+            scheme, host, path, *_ = urlsplit(url)
+            # Java takes an entry for a folder only if it ends in a slash.
+            exists = os.path.isdir if path.endswith("/") else os.path.isfile
+            if scheme in ("", "file") and host in ("", "localhost") and exists(folder / unquote(path)):
+                paths.append(folder / unquote(path))
+    return paths
 
 
 def _is_class_file(path: Path) -> bool:

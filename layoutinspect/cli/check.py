@@ -74,9 +74,9 @@ def command(
             case "junit":
                 emit(check_ci.as_junit(results), file)
             case "github":
-                emit(check_ci.as_github(results, config), file)
+                emit(check_ci.as_github(results, config).encode(), file)
             case "markdown":
-                emit(render.as_markdown(results), file)
+                emit(render.as_markdown(results).encode(), file)
             case "text":
                 emit(render.as_text(results), file)
     finish(results, rule_broken=any(result.violations for result in results))

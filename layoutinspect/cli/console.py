@@ -10,7 +10,7 @@ import typer
 
 from layoutinspect.errors import InputError
 from layoutinspect.files import write_atomically
-from layoutinspect.render.words import count, printable
+from layoutinspect.render.words import count, no_commands, printable
 
 if TYPE_CHECKING:
     from layoutinspect.analysis.findings import Findings, Unresolved
@@ -22,16 +22,19 @@ _MOST_MESSAGES = 20
 
 
 def say(level: str, message: str) -> None:
-    typer.echo(f"{level}: " + printable(message), err=True)
+    typer.echo(no_commands(f"{level}: {printable(message)}"), err=True)
 
 
 def say_stack(lines: Iterable[str]) -> None:
     for line in lines:
-        typer.echo("\t" * line.startswith("\t") + printable(line.lstrip("\t")), err=True)
+        indent = "\t" if line.startswith("\t") else ""
+        typer.echo(no_commands(indent + printable(line.lstrip("\t"))), err=True)
 
 
 def emit(result: str | bytes | Iterator[bytes], output: Path | None) -> None:
     """Bytes go out as they are; text is UTF-8 in a file, and in the terminal's own encoding there."""
+    if isinstance(result, str):
+        result = no_commands(result)
     if output is not None and str(output) != "-":
         if result:
             write_atomically(output, result.encode() if isinstance(result, str) else result)

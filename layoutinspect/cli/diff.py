@@ -55,7 +55,7 @@ def command(
         case "json":
             emit(render.as_json(results), output)
         case "markdown":
-            emit(render.as_markdown(results), output)
+            emit(render.as_markdown(results).encode(), output)
         case "text":
             emit(render.as_text(results), output)
     finish(results)

@@ -4,7 +4,9 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +20,14 @@ COMMANDS = (
     *("new", "simulate", "mark", "run", "footprint"),
     *("klass", "escape", "heapdump", "plugins"),
 )
+_FROM_JOL = {
+    "internals": "show",
+    "estimates": "show --vm all",
+    "internals-estimates": "show --vm all",
+    "externals": "footprint --objects",
+    **{f"heapdump-{name}": f"heapdump {name}" for name in ("stats", "estimates", "duplicates")},
+    **{f"heapdump-{name}": "heapdump duplicates" for name in ("boxes", "strings")},
+}
 _PIPE_CLOSED = 141  # as a shell reports SIGPIPE; click would give 1, which means a broken rule
 
 
@@ -34,10 +44,14 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args and args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            import shlex
             from difflib import get_close_matches
 
-            meant = get_close_matches(args[0], COMMANDS, n=1) or [f"show {args[0]}"]
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant[0]!r}?")
+            if args[0] in _FROM_JOL:
+                meant = shlex.join([*_FROM_JOL[args[0]].split(), *args[1:]])
+            else:
+                meant = next(iter(get_close_matches(args[0], COMMANDS, n=1)), None) or shlex.join(["show", *args])
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
@@ -89,6 +103,21 @@ def _root(
     """
 
 
+def _unwind(number: int, _: object) -> None:
+    """So that workers are stopped and drafts removed."""
+    sys.exit(128 + number)
+
+
+def _allow_many_open_files() -> None:
+    """Each jar of a class path stays mapped, and a build can have more of them than the usual 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
+
+
 def main() -> None:
     # We make millions of small records and few cycles, so frequent collections are wasted time.
     gc.set_threshold(200_000, 50, 50)
@@ -97,6 +126,8 @@ def main() -> None:
         sys.exit(FAILED)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _unwind)
+    _allow_many_open_files()
     try:
         app(prog_name="layoutinspect")
     finally:

@@ -1,11 +1,15 @@
 """The options that commands share."""
 
+import os
+import re
 from pathlib import Path
-from typing import Annotated, TypeVar, cast, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 import typer
+from typer.core import TyperCommand
 
 from layoutinspect.errors import InputError
+from layoutinspect.files import refuse_to_replace
 
 F = TypeVar("F", bound=str)
 
@@ -44,12 +48,41 @@ TAKES_JAVA_ARGUMENTS = {"ignore_unknown_options": True}  # so that -1 can be an 
 OutputOption = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the result here.")]
 FORMAT = typer.Option("--format", show_default=False, help="[default: by the suffix of -o, else text]")
 
+_OUTPUTS = ("output", "junit", "summary")
 _FILE_FORMATS = ("json", "markdown", "csv", "svg", "html", "png", "jpg", "pdf", "xlsx")
 _FORMAT_OF_SUFFIX = {".md": "markdown", ".htm": "html"}
 
 
-def command_app() -> typer.Typer:
-    return typer.Typer(add_completion=False, rich_markup_mode=None)
+class _Command(TyperCommand):
+    """Refuses, before any work, a call that would drop one of its own words or lose a file."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> Any:
+        if not ctx.resilient_parsing:
+            _, _, given = self.make_parser(ctx).parse_args(list(args))
+            for each in set(given):
+                if given.count(each) > 1 and not (each.multiple or getattr(each, "is_flag", False)):
+                    ctx.fail(f"Option {each.opts[0]!r} can be given only once.")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        outputs = [Path(ctx.params[name]) for name in _OUTPUTS if ctx.params.get(name) not in (None, "-")]
+        values = (value for name, value in ctx.params.items() if name not in _OUTPUTS)
+        texts = [str(each) for value in values for each in (value if isinstance(value, list | tuple) else [value])]
+        inputs = {*texts, *(word for text in texts for word in re.split(f"[{os.pathsep}@= ]", text))}
+        for at, output in enumerate(outputs):
+            refuse_to_replace(output, inputs)
+            if output.resolve() in map(Path.resolve, outputs[:at]) and not output.is_char_device():
+                raise InputError(f"{output}: it is named for two outputs, and one would be lost")
+        return super().invoke(ctx)
+
+
+class _App(typer.Typer):
+    def command(self, *arguments: Any, **settings: Any) -> Any:
+        return super().command(*arguments, cls=_Command, **settings)
+
+
+def command_app(**settings: Any) -> typer.Typer:
+    return _App(add_completion=False, rich_markup_mode=None, **settings)
 
 
 def without_options(arguments: list[str] | None) -> list[str]:

@@ -58,7 +58,7 @@ def command(
 
             emit(as_svg(results, fold).encode(), output)
         case "markdown":
-            emit(render.as_markdown(results, fold), output)
+            emit(render.as_markdown(results, fold).encode(), output)
         case "text":
             emit(render.as_text(results, fold), output)
     finish(results)

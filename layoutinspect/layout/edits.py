@@ -5,48 +5,24 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS, descriptor_of
 from layoutinspect.classfile.shape import ACC_INTERFACE, ACC_STATIC, ClassShape, Field
 from layoutinspect.classpath.loader import Found
 from layoutinspect.errors import InputError
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.vm.records import ClassLayout
 
-_MODIFIERS = r"(?:(?:public|protected|private|final|volatile|transient)\s+)*"
-_BRACKETS = r"((?:\s*\[\s*\])*)"
-_DECLARATION = re.compile(
-    rf"{_MODIFIERS}([\w.$]+)\s*(?:<.*>)?{_BRACKETS}\s*(?<![\w$])([\w$]+)?{_BRACKETS}\s*(?:=.*|;)?"
-)
-_TYPE_ALONE = re.compile(rf"[\w.$]+{_BRACKETS}")
 _MOST_SPARE_BYTES = 1 << 14
-
-
-def parse_field(declaration: str) -> Field:
-    """A Java declaration, such as `int mask` or `private List<String> names;`."""
-    text = declaration.strip()
-    match = _DECLARATION.fullmatch(f"{text} added" if _TYPE_ALONE.fullmatch(text) else text)
-    if "static" in text.split():
-        raise InputError(f"{declaration!r}: a static field takes no room in an instance")
-    if not match or not match[3]:
-        raise InputError(f'{declaration!r} is not a field; write a type and a name, as in "int mask"')
-    element = match[1]
-    if element.islower() and "." not in element and element not in PRIMITIVE_DESCRIPTORS:
-        raise InputError(f"{declaration!r}: {element} is not a primitive type ({', '.join(PRIMITIVE_DESCRIPTORS)})")
-    return Field(match[3], descriptor_of(element + "[]" * (match[2] + match[4]).count("[")))
 
 
 def hierarchy(layouts: Layouts, name: str) -> list[Found]:
     """From `java.lang.Object` down to the class."""
     layouts.of(name)
-    chain = [layouts.found(name)]
-    while (superclass := chain[-1].shape.superclass) is not None:
-        chain.append(layouts.found(superclass))
-    return chain[::-1]
+    return list(layouts.seen_by(name).classes.lineage(name))[::-1]
 
 
 def edited(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Sequence[str] = ()) -> ClassLayout:
     """Fields are added to the class itself, and dropped from whichever class declares them."""
-    chain = hierarchy(layouts, name)
+    chain, layouts = hierarchy(layouts, name), layouts.seen_by(name)
     shapes = [found.shape for found in chain]
     for dropped in drop:
         _drop(shapes, dropped)

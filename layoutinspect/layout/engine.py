@@ -37,6 +37,7 @@ class Layouts:
         self.classes = classes
         self._machine = machine = vm.machine
         self._done: dict[str, ClassLayout] = {}
+        self._of_applications: dict[ClassPath, Layouts] = {}
         self._failed: dict[str, InputError] = {}
         self._depths: dict[str | None, int] = {None: -1}
         self._field_count = 0
@@ -51,6 +52,8 @@ class Layouts:
         """By binary name. Raises UnresolvedError if a superclass is missing, and InputError for other faults."""
         layout = self._done.get(name)
         if layout is None:
+            if self.classes.has_applications and (own := self.seen_by(name)) is not self:
+                return own.of(name)
             for found in (chain := self._still_to_do(name)):
                 shape = found.shape
                 depth = self._depths[shape.superclass] + 1
@@ -67,6 +70,13 @@ class Layouts:
                 self._field_count += len(layout.fields)
         assert layout is not None
         return layout
+
+    def seen_by(self, name: str) -> "Layouts":
+        """Those of the class path on which the class finds its supertypes."""
+        classes = self.classes.seen_by(name)
+        if classes is not self.classes and classes not in self._of_applications:
+            self._of_applications[classes] = type(self)(self.vm, classes)
+        return self._of_applications.get(classes, self)
 
     def found(self, name: str) -> Found:
         found = self.classes.find(name)

@@ -4,19 +4,24 @@ from collections.abc import Iterator, Sequence
 
 from layoutinspect.analysis.gate.check import Checked, Outcome
 from layoutinspect.analysis.gate.isolation import IN_WORDS, Distance
-from layoutinspect.analysis.gate.limits import Verdict
+from layoutinspect.analysis.gate.scene import Verdict
 from layoutinspect.render import json
 from layoutinspect.render.explain import advice_in_words, changes_in_words, failures_in_words
 from layoutinspect.render.markdown import COMMENT_BYTES, Page
-from layoutinspect.render.words import count, printable, vm_lines
+from layoutinspect.render.words import caveat_lines, count, printable, vm_lines
+
+_MOST_NAMES = 10
 
 
 def as_json(results: Sequence[Checked]) -> bytes:
-    return json.document(json.entry(each, passed=each.passed, rules=each.outcomes) for each in results)
+    return json.document(
+        json.entry(each, passed=each.passed, rules=each.outcomes, gone=each.gone, accepted=each.accepted)
+        for each in results
+    )
 
 
 def as_text(results: Sequence[Checked]) -> str:
-    blocks = []
+    blocks = ["\n".join(caveats)] if (caveats := caveat_lines(results)) else []
     for result in results:
         lines = list(vm_lines(result))
         for outcome in result.outcomes:
@@ -24,6 +29,7 @@ def as_text(results: Sequence[Checked]) -> str:
             for verdict in outcome.verdicts:
                 lines.append(f"      - {headline(verdict)}")
                 lines += (f"        {line}" for line in details(verdict))
+        lines += history_lines(result)
         blocks.append("\n".join(map(printable, lines)))
     return "\n\n".join([*blocks, summary(results)]) + "\n"
 
@@ -47,6 +53,9 @@ def as_markdown(results: Sequence[Checked]) -> str:
     ]:
         page.heading("Violations", 4)
         page.table(("VM", "RULE", "WHY"), broken, "lll")
+    if history := [f"VM {result.vm.spec}: {line}" for result in results for line in history_lines(result)]:
+        page.heading("Against the baseline", 4)
+        page.items(history)
     page.heading("Rules", 4)
     rules = [
         (status(each), result.vm.spec, title(each), each.checked) for result in results for each in result.outcomes
@@ -64,14 +73,28 @@ def title(outcome: Outcome) -> str:
     return f"rule {outcome.rule}, {' '.join(outcome.classes)}: {outcome.limit}"
 
 
+def history_lines(result: Checked) -> Iterator[str]:
+    """What an update accepted, and the classes that went."""
+    for each in result.accepted:
+        if each.old_size is not None:
+            why = "; ".join(filter(None, (each.note, changes_in_words(each.name, each.fields)))) or "no field changed"
+            yield f"Accepted: {each.name}, {each.old_size:,} -> {each.new_size:,} bytes ({each.growth:+,}): {why}."
+    if new := list({each.name: None for each in result.accepted if each.old_size is None}):
+        yield f"Accepted as new: {_some(new)}."
+    if result.gone:
+        yield f"Gone from the build: {_some(result.gone)}."
+
+
 def headline(verdict: Verdict) -> str:
-    return f"{verdict.name}{' (estimated)' * verdict.estimated}: {verdict.message}."
+    remarks = [f"was {verdict.old_name}" if verdict.old_name else "", "estimated" if verdict.estimated else ""]
+    remark = ", ".join(filter(None, remarks))
+    return f"{verdict.name}{f' ({remark})' if remark else ''}: {verdict.message}."
 
 
 def details(verdict: Verdict) -> Iterator[str]:
     if verdict.fields:
         yield f"Since the baseline ({verdict.old_size:,} bytes): {changes_in_words(verdict.name, verdict.fields)}."
-    elif verdict.old_size not in (None, verdict.size):
+    elif verdict.old_size not in (None, verdict.size) and not verdict.call:
         yield f"Since the baseline ({verdict.old_size:,} bytes) no field changed; @Contended or the JDK's classes did."
     if verdict.advice:
         yield f"It would be {advice_in_words(verdict.name, verdict.advice)}."
@@ -87,6 +110,11 @@ def summary(results: Sequence[Checked]) -> str:
         "error": len(failures_in_words(results)),
     }
     return f"Failed: {' and '.join(count(number, what) for what, number in tallies.items() if number)}."
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def _distance(distance: Distance) -> str:

@@ -1,19 +1,20 @@
 """`check` for CI servers: JUnit XML and GitHub annotations."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from layoutinspect.analysis.gate.check import Checked
-from layoutinspect.analysis.gate.limits import Verdict
+from layoutinspect.analysis.gate.scene import Verdict
 from layoutinspect.analysis.gate.sources import SourceTree
 from layoutinspect.render import json
 from layoutinspect.render.check import as_text, details, headline, title
 from layoutinspect.render.explain import failures_in_words
-from layoutinspect.render.words import markdown_text, printable, vm_lines
+from layoutinspect.render.words import markdown_text, no_commands, printable, vm_lines
 
-_MOST_ANNOTATIONS = 50  # all that GitHub shows for one job
+_MOST_ANNOTATIONS = 10  # all that GitHub shows for one step
 _LONGEST_ANNOTATION = 4000
 
 
@@ -63,26 +64,29 @@ def _totalled(root: Element) -> bytes:
 def as_github(results: Sequence[Checked], config: Path) -> str:
     """The text report, then workflow commands. An annotation is at the class's source, or else at the config."""
     tree = SourceTree(config.parent)
-    commands = [
-        _command(config, None, "layoutinspect", [failure]) for failure in failures_in_words(results)[:_MOST_ANNOTATIONS]
-    ]
-    for heading, verdict in _violations(results):
-        if len(commands) == _MOST_ANNOTATIONS:
-            break
+    failures, violations = failures_in_words(results), _violations(results)
+    total = len(failures) + len(violations)
+    room = total if total <= _MOST_ANNOTATIONS else _MOST_ANNOTATIONS - 1
+    commands = [_command(config, None, "layoutinspect", [failure]) for failure in failures[:room]]
+    for heading, verdict in violations[: room - len(commands)]:
         file, line = tree.locate(verdict.name, _culprit(verdict)) or (config, None)
         commands.append(_command(file, line, heading, [headline(verdict), *details(verdict)]))
-    # The runner takes "##[" for a command wherever in a line it stands.
-    return "".join([as_text(results), *commands]).replace("##[", "##\\[")
+    if total > room:
+        commands.append(_command(config, None, "layoutinspect", [f"And {total - room:,} more; the log lists them."]))
+    return "".join([no_commands(as_text(results)), *commands])
 
 
 def _add(case: Element, tag: str, lines: Sequence[str], **attributes: str) -> None:
     SubElement(case, tag, attributes, message=printable(lines[0])).text = "\n".join(map(printable, lines))
 
 
-def _violations(results: Sequence[Checked]) -> Iterator[tuple[str, Verdict]]:
-    for result in results:
-        for outcome in result.outcomes:
-            yield from ((f"{outcome.key} on VM {result.vm.spec}", verdict) for verdict in outcome.violations)
+def _violations(results: Sequence[Checked]) -> list[tuple[str, Verdict]]:
+    """From each VM in turn."""
+    columns = (
+        [(f"{each.key} on VM {result.vm.spec}", verdict) for each in result.outcomes for verdict in each.violations]
+        for result in results
+    )
+    return [each for row in zip_longest(*columns) for each in row if each]
 
 
 def _culprit(verdict: Verdict) -> str:
@@ -103,4 +107,4 @@ def _command(file: Path, line: int | None, heading: str, lines: Sequence[str]) -
 
 
 def _escaped(text: str) -> str:
-    return printable(text).replace("%", "%25")
+    return printable(text).replace("%", "%25").replace("##[", "##\\[")

@@ -9,7 +9,7 @@ from layoutinspect.analysis.diff import Change, Difference
 from layoutinspect.render import json
 from layoutinspect.render.explain import changes_in_words, failures_in_words, legend
 from layoutinspect.render.markdown import COMMENT_BYTES, Page
-from layoutinspect.render.words import count, letters, printable
+from layoutinspect.render.words import caveat_lines, count, letters, printable
 
 
 class _Section(NamedTuple):
@@ -30,13 +30,22 @@ def as_text(results: Sequence[Difference]) -> str:
     from layoutinspect.render.tables import text_table
 
     tables = [f"{each.title}\n{text_table(each.headers, each.rows, each.align)}" for each in _sections(results)]
-    return "\n\n".join(["\n".join(legend(results)), *tables, "\n".join(map(printable, _summaries(results)))]) + "\n"
+    return (
+        "\n\n".join(
+            [
+                "\n".join([*caveat_lines(results), *legend(results)]),
+                *tables,
+                "\n".join(map(printable, _summaries(results))),
+            ]
+        )
+        + "\n"
+    )
 
 
 def as_markdown(results: Sequence[Difference]) -> str:
     page = Page(COMMENT_BYTES)
     page.heading("Object size changes")
-    page.items(list(_summaries(results)))
+    page.items([*caveat_lines(results), *_summaries(results)])
     if failures := failures_in_words(results):
         page.heading(f"Not compared ({len(failures):,})", 4)
         page.items(failures)

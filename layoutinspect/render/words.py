@@ -15,6 +15,13 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
+def no_commands(text: str) -> str:
+    """CI servers obey a line that starts with `::`, and these marks wherever in a line they stand."""
+    if "::" in text:
+        text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1\\:", text)
+    return re.sub(r"##(\w*)\[", r"##\1\\[", text)
+
+
 def markdown_text(text: str) -> str:
     """Text that Markdown shows as it is, also in a table cell, and that GitHub turns into no link or mention."""
     escaped = re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", printable(text))

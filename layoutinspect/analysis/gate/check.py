@@ -1,25 +1,30 @@
 """Holding a build against its rules. Whatever keeps a rule from being checked is a problem, and never a pass."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from layoutinspect.analysis.diff import Change
 from layoutinspect.analysis.findings import Findings
-from layoutinspect.analysis.gate.baseline import REMEDY, Baseline, read_baseline, write_baseline
+from layoutinspect.analysis.gate.baseline import REMEDY, Baseline, read_baseline, read_for_update, write_baseline
 from layoutinspect.analysis.gate.config import DEFAULT_CONFIG, Config, Rule, read_config
-from layoutinspect.analysis.gate.limits import Limit, Scene, Verdict
+from layoutinspect.analysis.gate.history import History
+from layoutinspect.analysis.gate.limits import Limit
+from layoutinspect.analysis.gate.modules import Modules
+from layoutinspect.analysis.gate.scene import Scene, Verdict
+from layoutinspect.analysis.gate.update import Measured, accepted, updated
 from layoutinspect.analysis.globs import matches_any, no_match
 from layoutinspect.analysis.report import report_on
 from layoutinspect.analysis.stored import quoted, spec_key
-from layoutinspect.classpath.archive import SUFFIXES
-from layoutinspect.classpath.folder import Folder, label_of
-from layoutinspect.classpath.source import NOT_CLASSES, Problem
+from layoutinspect.caveats import Caveat
+from layoutinspect.classpath.folder import label_of
+from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import InputError, VMError
-from layoutinspect.files import PathLike
+from layoutinspect.files import PathLike, locked_folder
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.spec import resolve_vms
@@ -47,6 +52,15 @@ class Outcome(Struct, kw_only=True):
 
 class Checked(Findings, kw_only=True):
     outcomes: list[Outcome] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    """Classes of the baseline that no class of the build continues. After an update, those that it dropped."""
+    accepted: list[Change] = field(default_factory=list)
+    """What an update changed in the baseline."""
+
+    @property
+    def rests_on(self) -> list[Caveat]:
+        """An estimate or an assumption that touches a covered class is a problem, so only a part can be missing."""
+        return [each for each in super().rests_on if each.kind == "partial"]
 
     @property
     def violations(self) -> list[Verdict]:
@@ -83,18 +97,20 @@ def check(
     results = [run.result for run in runs]
     if not any(run.rules for run in runs):
         raise InputError(f"{settings.path}: no rule is for {quoted(each.spec for each in workspace.vms)}")
-    faults = list(_empty_folders(targets)) if len(targets) > 1 else []
-    baselines: Sequence[Baseline | None] = [None] * len(runs)
     if path := settings.baseline:
         try:
+            modules = Modules(path, targets)
             if update:
-                _update(path, runs, complete=not faults and all(result.complete for result in results))
-            baselines = read_baseline(path, [each.spec for each in workspace.vms], others_allowed=bool(chosen))
+                _update(path, runs, modules)
+            baseline = read_baseline(path)
+            own = modules.own(baseline, _built(runs))
+            for run in runs:
+                run.recall(baseline, own)
         except InputError as error:
-            faults.append(Problem(label_of(path), str(error).removeprefix(f"{path}: "), str(path)))
-    for run, baseline in zip(runs, baselines, strict=True):
-        run.result.problems += (each for each in faults if each not in run.result.problems)
-        run.judge(baseline)
+            for result in results:
+                result.problems.append(Problem(label_of(path), str(error).removeprefix(f"{path}: "), str(path)))
+    for run in runs:
+        run.judge()
     return results
 
 
@@ -102,26 +118,49 @@ class _Run:
     """The rules on one VM."""
 
     def __init__(self, config: Config, workspace: Workspace, vm: VM) -> None:
-        self._config, self._workspace = config, workspace
+        self._config = config
         self.rules = [rule for rule in config.rules if not rule.vms or spec_key(vm.spec) in rule.vms]
         self._names: list[str] = []
         self._covered: dict[int, list[str]] = {}
         report = report_on(workspace, vm, self._choose)
-        self.layouts, self.classes = workspace.layouts(vm), report.classes
+        self.scene = Scene(workspace, vm)
         self.result = Checked(**{key: value for key, value in asdict(report).items() if key != "classes"})
+        # A module that was not built must not hide behind one that was.
+        empty = workspace.empty_targets(vm)
+        self.result.problems += (each for each in empty if each not in self.result.problems)
+        self.result.warnings = [each for each in self.result.warnings if each not in map(str, empty)]
         self._by_name = {each.name: each for each in report.classes}
+        self._classes = {name: each for name, each in self._by_name.items() if each.kind != "interface"}
         self._unsound = {rule.number for rule in self.rules if not self._covers_classes(rule)}
+        self._doubted: set[str] = set()
+        self._doubt(self._classes.values())
 
-    def judge(self, baseline: Baseline | None) -> None:
-        scene = Scene(self._workspace, self.layouts, baseline)
+    def recall(self, baseline: Baseline, modules: Collection[str | None]) -> History:
+        history = self.scene.history = History(baseline, self.scene.layouts, self._classes, modules)
+        self.result.gone += history.gone
+        return history
+
+    def measure(self) -> Measured:
+        deep: dict[str, dict[str, int]] = {}
         for rule in self.rules:
-            known = list(map(self._by_name.get, self._covered[rule.number]))
-            classes = [each for each in known if each and each.kind != "interface"]
+            for call in (call for limit in rule.limits if limit.needs_baseline for call in limit.calls):
+                for name in filter(self._classes.__contains__, self._covered[rule.number]):
+                    try:
+                        deep.setdefault(name, {})[call.key] = self.scene.footprint(name, call).total
+                    except InputError as error:
+                        self._fault(rule.number, f"{name}: {error}")
+        return Measured(self.scene.layouts, self._classes, deep)
+
+    def judge(self) -> None:
+        for rule in self.rules:
+            covered = self._covered[rule.number]
+            classes = [each for each in map(self._classes.get, covered) if each]
             for limit in rule.limits:
                 outcome = Outcome(rule=rule.number, classes=rule.classes.include, key=limit.key, limit=str(limit))
-                outcome.complete = rule.number not in self._unsound and all(known)
-                judged = self._in_baseline(rule, outcome, classes, baseline) if limit.needs_baseline else classes
-                self._apply(limit, judged, scene, outcome)
+                outcome.complete = rule.number not in self._unsound and all(map(self._by_name.get, covered))
+                self._apply(
+                    limit, self._in_baseline(rule, outcome, classes) if limit.needs_baseline else classes, outcome
+                )
                 self.result.outcomes.append(outcome)
 
     def _choose(self, names: list[str]) -> list[str]:
@@ -144,31 +183,59 @@ class _Run:
                 self._fault(rule.number, no_match(glob, self._names))
         return not idle
 
-    def _in_baseline(
-        self, rule: Rule, outcome: Outcome, classes: list[ClassLayout], baseline: Baseline | None
-    ) -> list[ClassLayout]:
-        if baseline is None:
+    def _doubt(self, classes: Iterable[ClassLayout]) -> None:
+        by_cause: dict[str, list[str]] = {}
+        for layout in classes:
+            if cause := self.scene.doubts.about(layout):
+                by_cause.setdefault(cause, []).append(layout.name)
+                self._doubted.add(layout.name)
+        for cause, (first, *others) in by_cause.items():
+            self.result.problems.append(Problem(f"{first} and {len(others):,} more" if others else first, cause))
+
+    def _in_baseline(self, rule: Rule, outcome: Outcome, classes: list[ClassLayout]) -> list[ClassLayout]:
+        """Those that continue a class of the baseline, wherever they have moved."""
+        history = self.scene.history
+        if history is None:
             outcome.complete = False
             return []
-        sizes = baseline.sizes
-        known = [each for each in classes if each.name in sizes]
-        new = [each.name for each in classes if each.name not in sizes] if len(known) < len(classes) else []
+        old_names = history.old_names
+        known = [each for each in classes if each.name in old_names]
+        new = [each.name for each in classes if each.name not in old_names] if len(known) < len(classes) else []
         for glob in rule.classes.include:
             if matches_any(glob, new) and not matches_any(glob, (each.name for each in known)):
                 outcome.complete = False
                 self._fault(rule.number, f'the baseline has none of the classes of "{glob}"; {REMEDY}')
         if new and outcome.complete:
             self._note(rule, new, "not in the baseline, so growth goes unnoticed until --update")
-        if shrunk := [each.name for each in known if each.size < sizes[each.name]]:
+        if shrunk := [each.name for each in known if each.size < history.stored_size(each.name)]:
             self._note(rule, shrunk, "smaller than in the baseline; --update holds on to the gain")
-        return known
+        return known + self._moved_away(rule, outcome, history)
 
-    def _apply(self, limit: Limit, classes: list[ClassLayout], scene: Scene, outcome: Outcome) -> None:
+    def _moved_away(self, rule: Rule, outcome: Outcome, history: History) -> list[ClassLayout]:
+        renamed = {old: name for name, old in history.old_names.items() if old != name}
+        moved = []
+        for name in map(renamed.__getitem__, rule.classes.apply(renamed)):
+            try:
+                if not rule.classes.apply([name]):
+                    moved.append(self.scene.layouts.of(name))
+            except InputError as error:
+                outcome.complete = False
+                self.result.record_failure(name, error)
+        if moved:
+            self._note(rule, [each.name for each in moved], "outside the rule now, and checked only until --update")
+        self._doubt(each for each in moved if each.name not in self._classes)
+        return moved
+
+    def _apply(self, limit: Limit, classes: list[ClassLayout], outcome: Outcome) -> None:
+        """Every limit comes through here, and none passes a class whose size is in doubt."""
         for layout in classes:
             try:
-                if verdict := limit.judge(layout, scene):
-                    outcome.verdicts.append(verdict)
-                outcome.checked += 1
+                if layout.name in self._doubted:
+                    outcome.complete = False
+                    outcome.verdicts += (each for each in limit.judge(layout, self.scene) if not each.passed)
+                else:
+                    outcome.verdicts += limit.judge(layout, self.scene)
+                    outcome.checked += 1
             except InputError as error:
                 outcome.complete = False
                 self._fault(outcome.rule, f"{layout.name}: {error}")
@@ -192,17 +259,19 @@ def _refuse_stray_vms(config: Config, workspace: Workspace) -> None:
                 raise InputError(f"{config.path}: rule {rule.number}: {quoted(stray)} is not among the vms: {among}")
 
 
-def _empty_folders(targets: Sequence[Path]) -> Iterator[Problem]:
-    """A module that was not built must not hide behind one that was."""
-    for path in filter(os.path.isdir, targets):
-        files = Folder(path).files
-        if not any(name.lower().endswith((".class", *SUFFIXES)) and not name.endswith(NOT_CLASSES) for name in files):
-            yield Problem(label_of(path), "it holds no class files", str(path))
+def _built(runs: Sequence[_Run]) -> set[str]:
+    return {name for run in runs for name in run.scene.layouts.classes.target_names}
 
 
-def _update(path: Path, runs: Sequence[_Run], complete: bool) -> None:
-    if not complete:
+def _update(path: Path, runs: Sequence[_Run], modules: Modules) -> None:
+    columns = [run.measure() for run in runs]
+    if not all(run.result.complete for run in runs):
         raise InputError(f"{path}: the baseline was not written, because some classes would be missing from it")
-    write_baseline(path, [(run.layouts, run.classes) for run in runs])
-    for run in runs:
+    with locked_folder(path):  # a parallel build updates its modules at once
+        old = read_for_update(path)
+        own = modules.own(old, _built(runs))
+        changes = [list(accepted(run.recall(old, own), column)) for run, column in zip(runs, columns, strict=True)]
+        write_baseline(path, [each.spec for each in columns], updated(old, columns, modules, own))
+    for run, found in zip(runs, changes, strict=True):
+        run.result.accepted = sorted(found, key=lambda each: (each.old_size is None, -each.growth, each.name))
         run.result.notes.append(f"The baseline was written to {label_of(path)}.")

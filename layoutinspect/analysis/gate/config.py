@@ -89,9 +89,11 @@ def _rule(number: int, table: Mapping[str, object], has_baseline: bool) -> Rule:
     table = _with_factory_apart(table)
     if "classes" not in table:
         raise InputError('it needs classes, a glob such as "com.acme.*"')
+    for key in table:
+        users = [kind.key for kind in reversed(LIMITS) if key in kind.companions]
+        if users and table.keys().isdisjoint(users):
+            raise InputError(f"{key} means nothing without {' or '.join(users)}")
     for kind in LIMITS:
-        if kind.key not in table and (stray := [key for key in kind.companions if key in table]):
-            raise InputError(f"{stray[0]} means nothing without {kind.key}")
         if kind.key in table and kind.needs_baseline and not has_baseline:
             raise InputError(f'{kind.key} needs baseline = "layout-baseline.json" above the first [[rule]]')
     limits = [kind(table) for kind in LIMITS if kind.key in table]
@@ -111,7 +113,7 @@ def _with_factory_apart(table: Mapping[str, object]) -> Mapping[str, object]:
 
 
 def _rule_keys() -> list[str]:
-    return ["classes", "exclude", "vms", *(key for kind in LIMITS for key in (kind.key, *kind.companions))]
+    return ["classes", "exclude", "vms", *{key: None for kind in LIMITS for key in (kind.key, *kind.companions)}]
 
 
 def _vms(table: Mapping[str, object]) -> tuple[str, ...]:

@@ -2,59 +2,21 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from functools import partial
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
-from msgspec import Struct
-
-from layoutinspect.analysis.advice import Advice, advise
-from layoutinspect.analysis.changes import FieldChange
-from layoutinspect.analysis.gate.baseline import Baseline
-from layoutinspect.analysis.gate.isolation import IN_WORDS, Distance, distances
+from layoutinspect.analysis.gate.baseline import REMEDY
+from layoutinspect.analysis.gate.isolation import IN_WORDS, distances
+from layoutinspect.analysis.gate.scene import Call, Scene, Verdict
 from layoutinspect.errors import InputError
-from layoutinspect.layout.engine import Layouts
 from layoutinspect.vm.records import ClassLayout, PlacedField
-from layoutinspect.workspace import Workspace
+
+if TYPE_CHECKING:
+    from layoutinspect.analysis.footprint import Footprint
 
 DEFAULT_LINE = 64
 _LINES = [1 << power for power in range(3, 13)]
 _GROWTH = re.compile(r"\+?([0-9]{1,9})(?:\.([0-9]{1,9}))?\s*%")
-
-
-class Verdict(Struct, frozen=True, omit_defaults=True):
-    """What one limit has to say about one class."""
-
-    name: str
-    passed: bool
-    size: int
-    message: str
-    old_size: int | None = None
-    """In the baseline."""
-    fields: list[FieldChange] = []
-    """What changed since the baseline."""
-    advice: list[Advice] = []
-    distances: list[Distance] = []
-    estimated: bool = False
-
-
-class Scene(NamedTuple):
-    """What a limit may consult on one VM."""
-
-    workspace: Workspace
-    layouts: Layouts
-    baseline: Baseline | None
-
-    def failure(
-        self, layout: ClassLayout, message: str, *, at_most: int = 0, measured: list[Distance] | None = None
-    ) -> Verdict:
-        """Advice is given if it gets the class down to `at_most` bytes."""
-        old_size = self.baseline.sizes.get(layout.name) if self.baseline else None
-        fields = self.baseline.changes(self.layouts, layout) if self.baseline else []
-        advice = [each for each in advise(self.layouts, layout) if each.size <= at_most] if at_most else []
-        return Verdict(
-            layout.name, False, layout.size, message, old_size, fields, advice, measured or [], layout.estimated
-        )
 
 
 class Limit(ABC):
@@ -67,13 +29,15 @@ class Limit(ABC):
 
     def __init__(self, table: Mapping[str, object]) -> None:
         self.value = table[self.key]
+        self.calls = _calls(table)
+        """Those whose deep size the rule is about."""
 
     def __str__(self) -> str:
         return f"{self.key} = {self.value}"
 
     @abstractmethod
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        """None if the class passes and there is nothing to show."""
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        """Nothing if the class passes and there is nothing to show."""
 
 
 class _ByteLimit(Limit):
@@ -85,45 +49,41 @@ class _ByteLimit(Limit):
 class Size(_ByteLimit):
     key = "size"
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        if layout.size == self.bytes:
-            return None
-        message = f"it is {layout.size:,} bytes, not {self.bytes:,}"
-        return scene.failure(layout, message, at_most=self.bytes if layout.size > self.bytes else 0)
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        if layout.size != self.bytes:
+            message = f"it is {layout.size:,} bytes, not {self.bytes:,}"
+            yield scene.failure(layout, message, at_most=self.bytes if layout.size > self.bytes else 0)
 
 
 class MinSize(_ByteLimit):
     key = "min-size"
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        if layout.size >= self.bytes:
-            return None
-        return scene.failure(layout, f"it is {layout.size:,} bytes, under the least allowed, {self.bytes:,}")
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        if layout.size < self.bytes:
+            yield scene.failure(layout, f"it is {layout.size:,} bytes, under the least allowed, {self.bytes:,}")
 
 
 class MaxSize(_ByteLimit):
     key = "max-size"
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        if layout.size <= self.bytes:
-            return None
-        return scene.failure(
-            layout, f"it is {layout.size:,} bytes, over the limit of {self.bytes:,}", at_most=self.bytes
-        )
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        if layout.size > self.bytes:
+            message = f"it is {layout.size:,} bytes, over the limit of {self.bytes:,}"
+            yield scene.failure(layout, message, at_most=self.bytes)
 
 
 class MaxWaste(_ByteLimit):
     key = "max-waste"
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        if layout.waste <= self.bytes:
-            return None
-        message = f"it loses {layout.waste:,} of its {layout.size:,} bytes, over the limit of {self.bytes:,}"
-        return scene.failure(layout, message, at_most=layout.size)
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        if layout.waste > self.bytes:
+            message = f"it loses {layout.waste:,} of its {layout.size:,} bytes, over the limit of {self.bytes:,}"
+            yield scene.failure(layout, message, at_most=layout.size)
 
 
 class MaxGrowth(Limit):
     key = "max-growth"
+    companions = ("factory", "arguments")
     needs_baseline = True
 
     def __init__(self, table: Mapping[str, object]) -> None:
@@ -135,16 +95,25 @@ class MaxGrowth(Limit):
         else:
             self._bytes = byte_count(self.key, self.value, ' or a percentage such as "5%"')
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict | None:
-        old = scene.baseline.sizes.get(layout.name) if scene.baseline else None
-        if old is None or layout.size <= old:
-            return None
-        growth = layout.size - old
-        allowed = old + self._bytes + old * self._share[0] // self._share[1]
-        if layout.size <= allowed:
-            return None
-        message = f"it grew from {old:,} to {layout.size:,} bytes (+{growth:,}), over the limit of {self.value}"
-        return scene.failure(layout, message, at_most=allowed)
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        assert scene.history
+        old = scene.history.size(layout)
+        if old and layout.size > old and layout.size > self._allowed(old):
+            yield scene.failure(layout, f"it {self._grew(old, layout.size)}", at_most=self._allowed(old))
+        for call in self.calls:
+            old = scene.history.deep_size(layout.name, call.key)
+            if old is None:
+                raise InputError(f"the baseline has no deep size of {call} on this VM; {REMEDY}")
+            found = scene.footprint(layout.name, call)
+            if found.total > self._allowed(old):
+                message = f"what {call} makes {self._grew(old, found.total)}: {_largest(found)}"
+                yield Verdict(layout.name, False, found.total, message, old, call=call.key)
+
+    def _allowed(self, old: int) -> int:
+        return old + self._bytes + old * self._share[0] // self._share[1]
+
+    def _grew(self, old: int, new: int) -> str:
+        return f"grew from {old:,} to {new:,} bytes (+{new - old:,}), over the limit of {self.value}"
 
 
 class Isolate(Limit):
@@ -153,61 +122,45 @@ class Isolate(Limit):
 
     def __init__(self, table: Mapping[str, object]) -> None:
         super().__init__(table)
-        self.names = texts(self.key, self.value, '["head", "tail"]')
+        listed = self.value if isinstance(self.value, list) and self.value else [self.value]
+        self.groups = [texts(self.key, each, '["head", ["tail", "cachedHead"]]') for each in listed]
         line = table.get("line", DEFAULT_LINE)
         if type(line) is not int or line not in _LINES:
             raise InputError(f"line must be a power of two from {_LINES[0]} to {_LINES[-1]}, such as 64, not {line!r}")
         self.line = line
 
     def __str__(self) -> str:
-        return f"isolate = [{', '.join(self.names)}], line = {self.line}"
+        groups = (f"[{', '.join(names)}]" if names[1:] else names[0] for names in self.groups)
+        return f"isolate = [{', '.join(groups)}], line = {self.line}"
 
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict:
-        hot = [_field(layout, name) for name in self.names]
-        if len(set(hot)) < len(hot):
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        listed = {_field(layout, name): number for number, names in enumerate(self.groups) for name in names}
+        if len(listed) < sum(map(len, self.groups)):
             raise InputError("isolate names one field twice")
-        measured = distances(layout, hot, self.line, scene.layouts.vm.machine.alignment)
+        lineage = scene.layouts.classes.seen_by(layout.name).lineage(layout.name)
+        written = {(owner.shape.name, name) for owner in lineage for name in scene.writes.in_class(owner)}
+        others = dict.fromkeys(each for each in layout.fields if (each.declared_by, each.name) in written)
+        measured = distances(layout, others | listed, self.line, scene.vm.machine.alignment)
         if shared := [f"{_words(each.first)} and {_words(each.second)}" for each in measured if each.shared_at]:
             message = f"{', and '.join(shared)} can share a {self.line}-byte cache line"
-            return scene.failure(layout, message, measured=measured)
-        message = f"its hot fields can never share a {self.line}-byte cache line"
-        return Verdict(layout.name, True, layout.size, message, distances=measured, estimated=layout.estimated)
+            yield scene.failure(layout, message, measured=measured)
+        else:
+            message = f"its hot fields can never share a {self.line}-byte cache line"
+            yield Verdict(layout.name, True, layout.size, message, distances=measured)
 
 
 class MaxFootprint(_ByteLimit):
     key = "max-footprint"
     companions = ("factory", "arguments")
 
-    def __init__(self, table: Mapping[str, object]) -> None:
-        super().__init__(table)
-        self._factory = texts("factory", table["factory"], '"filled"')[0] if "factory" in table else ""
-        arguments = table.get("arguments", [])
-        if not isinstance(arguments, list) or not all(isinstance(each, int | float | str) for each in arguments):
-            raise InputError(
-                f'arguments must be a list of numbers, booleans and texts such as [1000, "a"], not {arguments!r}'
+    def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
+        for call in self.calls:
+            found = scene.footprint(layout.name, call)
+            passed = found.total <= self.bytes
+            excess = "" if passed else f", over the limit of {self.bytes:,}: {_largest(found)}"
+            yield Verdict(
+                layout.name, passed, found.total, f"{call} makes {found.total:,} bytes{excess}", call=call.key
             )
-        self._arguments = arguments
-
-    def judge(self, layout: ClassLayout, scene: Scene) -> Verdict:
-        from layoutinspect.analysis.footprint import measure
-        from layoutinspect.analysis.making import on_jvm
-        from layoutinspect.runtime.failures import ExecutionError
-
-        workspace = scene.workspace
-        call = f"{self._factory or 'its constructor '}({', '.join(map(str, self._arguments))})"
-        job = partial(measure, item=layout.name, factory=self._factory, arguments=self._arguments)
-        try:
-            found = on_jvm(job, workspace.targets, scene.layouts.vm, **workspace.options)
-        except ExecutionError as error:
-            raise InputError(" ".join([f"{call} did not finish: {error}", *map(str.strip, error.stack[:1])])) from None
-        passed = found.total <= self.bytes
-        message = f"{call} makes {found.total:,} bytes"
-        if not passed:
-            largest = ", ".join(f"{each.bytes:,} in {each.name}" for each in found.classes[:3])
-            message += f", over the limit of {self.bytes:,}: {largest}"
-        if found.estimated:
-            message += f", with {found.jdk}"
-        return Verdict(layout.name, passed, found.total, message, estimated=found.estimated)
 
 
 LIMITS: tuple[type[Limit], ...] = (Size, MinSize, MaxSize, MaxWaste, MaxGrowth, Isolate, MaxFootprint)
@@ -228,6 +181,22 @@ def texts(key: str, value: object, example: str) -> tuple[str, ...]:
     if not (found and all(found)):
         raise InputError(f"{key} must be like {example}, not {value!r}")
     return found
+
+
+def _calls(table: Mapping[str, object]) -> list[Call]:
+    if table.keys().isdisjoint((MaxFootprint.key, *MaxFootprint.companions)):
+        return []
+    arguments = table.get("arguments", [])
+    if not isinstance(arguments, list) or not all(isinstance(each, int | float | str) for each in arguments):
+        raise InputError(
+            f'arguments must be a list of numbers, booleans and texts such as [1000, "a"], not {arguments!r}'
+        )
+    factories = texts("factory", table["factory"], '"filled"') if "factory" in table else [""]
+    return [Call(factory, tuple(arguments)) for factory in factories]
+
+
+def _largest(footprint: "Footprint") -> str:
+    return ", ".join(f"{each.bytes:,} in {each.name}" for each in footprint.classes[:3])
 
 
 def _field(layout: ClassLayout, name: str) -> PlacedField:

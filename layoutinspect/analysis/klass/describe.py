@@ -1,6 +1,7 @@
 """HotSpot's metadata for a class or an array class."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal, Unpack
 
 from msgspec import Struct, field
@@ -80,11 +81,12 @@ def klass(targets: Paths, vm: VMs = (), *, tables: bool | None = None, **options
         require_hotspot(each, "klass")
         items, common = begin(workspace, each)
         results.append(result := KlassReport(**common))
-        klasses = Klasses(workspace.layouts(each))
+        layouts, klasses = workspace.layouts(each), cache(Klasses)
         with_slots = len(items) <= len(targets) if tables is None else tables
         for item in items:
             try:
-                result.classes.append(klasses.of(item, with_slots))
+                own = layouts.seen_by(item) if isinstance(item, str) else layouts
+                result.classes.append(klasses(own).of(item, with_slots))
             except MissingInterfaceError as error:
                 result.unresolved.append(_MissingInterface(error.name, error.missing))
             except InputError as error:
