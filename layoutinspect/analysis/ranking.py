@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
 from msgspec import Struct
 
+from layoutinspect.analysis.findings import Unresolved
 from layoutinspect.analysis.globs import Filter, matches_any, no_match
 from layoutinspect.analysis.report import report_on
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.vm.records import ClassLayout
+from layoutinspect.vm.spec import expand_all
 from layoutinspect.workspace import Options, Paths, VMs, Workspace, as_list
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ class Ranked(Struct, gc=False):
     count: int | None = None
     """Instances, where there are counts."""
     classes: int = 1
+    ranges: tuple[tuple[int, int], ...] = ()
+    """With counts from a histogram: the least and the most that `bytes` can be."""
 
     @property
     def saving(self) -> int | None:
@@ -75,6 +79,9 @@ class Ranking:
         self.reports = [report_on(workspace, each, wanted.apply if wanted else None) for each in workspace.vms]
         self.notes: list[str] = []
         """About the counts."""
+        self.counts_are_partial = False
+        self.weightless: list[list[Unresolved]] = [[] for _ in self.reports]
+        """For each VM, the classes that lack a superclass but have no instances, and so spoil no total."""
         if counts:
             self._weigh(counts)
 
@@ -132,17 +139,43 @@ class Ranking:
 
     def _weigh(self, counts: "Counts") -> None:
         counted, rows, vms = counts.instances, self._rows, self._workspace.vms
-        self.notes = counts.notes()
-        if rows and counted.keys().isdisjoint(rows):
-            self.notes.append("None of the build's classes was counted; is it the same program?")
-        unseen = None if counts.cut_off else 0
+        unseen = None if counts.problems else 0
+        of_build = set(rows)
         for row in rows.values():
             row.count, row.bytes, row.waste = unseen, (unseen,) * len(vms), (unseen,) * len(vms)
+        estimated_on: set[int] = set()
         for name in self.filter.apply(counted):
-            layouts, totals, estimates = zip(*(counts.weigh(name, vm) for vm in vms), strict=True)
+            layouts, totals, estimates, ranges = zip(*(counts.weigh(name, vm) for vm in vms), strict=True)
             count = counted[name]
             waste = tuple(count * layout.waste if layout else None for layout in layouts)
             rows[name] = Ranked(name, totals, waste, layouts, any(estimates), count)
+            rows[name].ranges = ranges if counts.is_histogram else ()
+            estimated_on.update(at for at, estimated in enumerate(estimates) if estimated)
+        for at, report in enumerate(self.reports):
+            report.problems += counts.problems
+            for caveat in counts.caveats(report.vm):
+                self.counts_are_partial |= caveat.kind == "partial"
+                if caveat.kind != "estimated" or at in estimated_on:
+                    report.rest_on(caveat.kind, caveat.text)
+            if not counts.problems:
+                self.weightless[at] = [each for each in report.unresolved if each.name not in counted]
+                report.unresolved = [each for each in report.unresolved if each.name in counted]
+        self.counts_are_partial |= bool(counts.problems)
+        self._remark_on(counts, of_build)
+
+    def _remark_on(self, counts: "Counts", of_build: set[str]) -> None:
+        self.notes.append(f'The counts are taken to be from VM "{counts.own_vm.spec}".')
+        if names := self.filter.apply(counts.resized()):
+            text = f"Other sizes were counted for {_first_of(names)}: on another build, or under other flags."
+            self.notes.append(text)
+            for report in self.reports:
+                report.rest_on("assumed", text)
+        if names := [each.name for each in self.weightless[0]]:
+            self.notes.append(f"A superclass is missing for {_first_of(names)}, but no instance was counted.")
+        if counts.problems:
+            self.notes.append("The file is cut off or damaged, so a class that it leaves out may still have instances.")
+        elif of_build and of_build.isdisjoint(counts.instances):
+            self.notes.append("None of the build's classes was counted; is it the same program?")
 
     def _sorted(self, rows: Iterable[Ranked]) -> list[Ranked]:
         ordered = sorted(rows, key=lambda row: row.name)
@@ -154,6 +187,8 @@ class Ranking:
         """Only of what is known on every VM, so that the columns can be compared."""
         known, vms = [row for row in rows if None not in row.bytes], range(len(self.reports))
         wastes = [[waste for row in known if (waste := row.waste[at]) is not None] for at in vms]
+        bounded = [row.ranges for row in known if row.ranges]
+        ranges = tuple((sum(row[at][0] for row in bounded), sum(row[at][1] for row in bounded)) for at in vms)
         return Ranked(
             name,
             tuple(sum([row.bytes[at] or 0 for row in known]) if known else None for at in vms),
@@ -162,6 +197,7 @@ class Ranking:
             any(row.estimated for row in known),
             sum(row.count or 0 for row in known) if self.counted and known else None,
             len(rows),
+            ranges if bounded else (),
         )
 
 
@@ -175,22 +211,32 @@ def rank(
     group_by: Grouping | None = None,
     top: int | None = None,
     counts: PathLike | None = None,
+    histogram: int | None = None,
     **options: Unpack[Options],
 ) -> Ranking:
-    """`counts` is a class histogram or a heap dump. The order is that of the first VM, largest first."""
+    """`counts` is a class histogram or a heap dump. The order is that of the first VM, largest first.
+
+    With `counts`, the default VM is the one that was counted. `histogram` chooses among several in that file.
+    """
     for word, known in ((sort, get_args(Sort)), (group_by, get_args(Grouping))):
         if word not in (None, *known):
             raise InputError(f"{word!r} is not one of {', '.join(known)}")
     if top is not None and top < 1:
         raise InputError("--top must be 1 or more")
-    workspace = Workspace(paths, vm, **options)
-    if sort == "saving" and len(workspace.vms) < 2:
+    vm = as_list(vm)
+    if sort == "saving" and len(expand_all(vm)) < 2:
         raise InputError('--sort saving compares VMs: give two, as in --vm 25 --vm "25 -XX:+UseCompactObjectHeaders"')
-    counted = None
-    if counts is not None:
+    if counts is None:
+        if histogram is not None:
+            raise InputError("--histogram chooses among the histograms of --counts, which is not given")
+        workspace, counted = Workspace(paths, vm, **options), None
+    else:
+        from layoutinspect.analysis.heapdump.choices import whole_vms
         from layoutinspect.analysis.weights import Counts
 
-        counted = Counts(counts, workspace, options.get("progress"))
+        workspace = Workspace(paths, whole_vms(vm), **options)
+        counted = Counts(counts, histogram, vm, workspace, options.get("progress"))
+        workspace.vms = counted.vms
     wanted = Filter(tuple(as_list(include)), tuple(as_list(exclude)))
     if wanted.include:
         names = [item for item in workspace.select(workspace.vms[0]).items if isinstance(item, str)]
@@ -203,3 +249,7 @@ def rank(
 
 def _package(row: Ranked) -> str:
     return _ARRAYS if row.name.endswith("[]") else row.name.partition("/")[0].rpartition(".")[0] or _NO_PACKAGE
+
+
+def _first_of(names: Sequence[str]) -> str:
+    return f"{names[0]} and {len(names) - 1:,} more" if names[1:] else names[0]

@@ -3,15 +3,17 @@
 from typing import NamedTuple
 
 from layoutinspect.analysis.heapdump.census import STACK_CHUNK
-from layoutinspect.analysis.heapdump.listed import ListedHeap
-from layoutinspect.analysis.heapdump.weights import read_heap
+from layoutinspect.analysis.heapdump.choices import chosen, unmodelled_flags
+from layoutinspect.analysis.heapdump.results import Range
+from layoutinspect.analysis.heapdump.weights import project, read_heap
+from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.parallel import Progress
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.layout.statics import MIRROR_CLASS
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
-from layoutinspect.workspace import Workspace
+from layoutinspect.workspace import VMs, Workspace
 
 
 class Weight(NamedTuple):
@@ -19,36 +21,53 @@ class Weight(NamedTuple):
     """None where the instances differ in size, or the class file is not at hand."""
     bytes: int
     estimated: bool
+    range: Range
 
 
 class Counts:
     """A class at hand weighs its count times its size. The rest is projected as by `heapdump estimates`."""
 
-    def __init__(self, path: PathLike, workspace: Workspace, progress: Progress | None) -> None:
+    def __init__(
+        self, path: PathLike, histogram: int | None, vm: VMs, workspace: Workspace, progress: Progress | None
+    ) -> None:
         self._workspace = workspace
-        heap = read_heap(path, workspace, None, progress)
-        self._is_histogram = isinstance(heap, ListedHeap)
+        heap = read_heap(path, workspace, None, histogram, progress)
         self._source = heap.weigh(heap.vm)
-        self._projected = {vm: {each.name: each for each in heap.weigh(vm).classes} for vm in workspace.vms}
+        self._stats = {each.vm: project(heap, each) for each in chosen(vm, heap.source, workspace.registry)}
+        self._projected = {vm: {each.name: each for each in stats.classes} for vm, stats in self._stats.items()}
+        self.vms, self.own_vm = list(self._stats), heap.vm
         self.instances = {each.name: each.count for each in self._source.classes}
-        self.cut_off = not self._source.complete
+        self.problems = self._source.problems
+        self.is_histogram = self._source.range is not None
 
     def weigh(self, name: str, vm: VM) -> Weight:
-        if layout := self._layout(name, vm):
-            return Weight(layout, self.instances[name] * layout.size, layout.estimated)
-        projected = self._projected[vm][name]
-        return Weight(None, projected.bytes, projected.basis != "exact" or (self._is_histogram and name.endswith("[]")))
+        projected, layout = self._projected[vm][name], self._layout(name, vm)
+        if layout:
+            total = self.instances[name] * layout.size
+            # The file knows its own release's JDK classes better than our index does.
+            is_known = projected.basis == "exact" and vm.machine.release == self.own_vm.machine.release
+            if is_known and total == projected.bytes:
+                return Weight(layout, total, False, (total, total))
+            if not (is_known and self._is_in_jdk(name, vm)):
+                low, high = self._stats[vm].range_of(projected) if layout.estimated else (total, total)
+                return Weight(layout, total, layout.estimated, (min(low, total), max(high, total)))
+        return Weight(None, projected.bytes, projected.basis != "exact", self._stats[vm].range_of(projected))
 
-    def notes(self) -> list[str]:
-        source = self._source
-        notes = [f'The counts are taken to be from VM "{source.vm.spec}".']
-        sized = ((each, self._layout(each.name, source.vm)) for each in source.classes)
-        if names := [each.name for each, layout in sized if layout and each.count * layout.size != each.bytes]:
-            others = f" and {len(names) - 1:,} more" if names[1:] else ""
-            notes.append(f"Other sizes were counted for {names[0]}{others}: on another build, or under other flags.")
-        if self.cut_off:
-            notes.append("The file is cut off, so a class that it leaves out may still have instances.")
-        return notes
+    def caveats(self, vm: VM) -> list[Caveat]:
+        unmodelled = (Caveat("assumed", f"{cause}.") for cause in unmodelled_flags(vm, self.own_vm))
+        return [*self._stats[vm].caveats, *unmodelled]
+
+    def resized(self) -> list[str]:
+        """The classes whose files do not give the size that was counted."""
+        sized = ((each, self._layout(each.name, self.own_vm)) for each in self._source.classes)
+        return [
+            each.name
+            for each, layout in sized
+            if layout and each.count * layout.size != each.bytes and not self._is_in_jdk(each.name, self.own_vm)
+        ]
+
+    def _is_in_jdk(self, name: str, vm: VM) -> bool:
+        return self._workspace.layouts(vm).found(name).in_jdk
 
     def _layout(self, name: str, vm: VM) -> ClassLayout | None:
         if name in (MIRROR_CLASS, STACK_CHUNK) or name.endswith("[]"):

@@ -10,13 +10,19 @@ from layoutinspect.analysis.heapdump.duplicates import dump_duplicates
 from layoutinspect.analysis.heapdump.weights import dump_estimates, dump_stats
 from layoutinspect.cli import options
 from layoutinspect.cli.console import emit, finish, progress_bar
+from layoutinspect.errors import InputError
 from layoutinspect.render import document, heapdump as render, heapdump_chart
 from layoutinspect.workspace import Options
 
 Format = Literal["text", "json", "markdown", "csv", "html"]
 EstimatesFormat = Literal[Format, "svg"]
 
-HeapArgument = Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof, an .hprof.gz or a class histogram.")]
+HeapArgument = Annotated[
+    Path, typer.Argument(metavar="FILE", help="An .hprof, an .hprof.gz or a class histogram; - is standard input.")
+]
+HistogramOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Which histogram of a log: 1 is the first, -1 the last.")
+]
 OwnVMOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -49,8 +55,10 @@ def stats(
     file: HeapArgument,
     vm: OwnVMOption = None,
     top: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Rows. [default: 30; all in HTML, JSON and CSV]")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Rows; JSON has every class. [default: 30; all in HTML and CSV]"),
     ] = None,
+    histogram: HistogramOption = None,
     classpath: options.ClasspathOption = None,
     java_home: options.JavaHomeOption = None,
     plugin: options.PluginOption = None,
@@ -65,12 +73,12 @@ def stats(
       layoutinspect heapdump stats histogram.txt -cp "lib/*" -o stats.csv
     """
     with _reading(classpath, java_home, plugin) as keywords:
-        results = dump_stats(file, vm or (), **keywords)
+        results = dump_stats(file, vm or (), histogram=histogram, **keywords)
     match options.choose_format(format, output, Format):
         case "json":
             emit(render.stats_json(results), output)
         case "csv":
-            emit(render.stats_csv(results), output)
+            emit(render.stats_csv(results, top), output)
         case other:
             rows = top or (sys.maxsize if other == "html" else 30)
             _emit_document(other, "The heap by class", render.stats_blocks(results, rows), output)
@@ -87,13 +95,14 @@ def estimates(
             metavar="VM",
             show_default=False,
             help='A VM to try, such as 25 or "17 -Xmx40g". Flags alone are added to the VM that made the file.'
-            " Repeatable. [default: all]",
+            " Repeatable. [default: those that differ from it in one thing]",
         ),
     ] = None,
     source_vm: Annotated[
         str | None, typer.Option(metavar="VM", help="The VM that made the file. [default: worked out from the file]")
     ] = None,
     top: TopOption = 5,
+    histogram: HistogramOption = None,
     classpath: options.ClasspathOption = None,
     java_home: options.JavaHomeOption = None,
     plugin: options.PluginOption = None,
@@ -108,7 +117,7 @@ def estimates(
       layoutinspect heapdump estimates app.hprof --vm -Xmx40g --vm "25 -XX:+UseCompactObjectHeaders"
     """
     with _reading(classpath, java_home, plugin) as keywords:
-        result = dump_estimates(file, vm or (), source_vm=source_vm, **keywords)
+        result = dump_estimates(file, vm or (), source_vm=source_vm, histogram=histogram, **keywords)
     match options.choose_format(format, output, EstimatesFormat):
         case "json":
             emit(render.estimates_json(result), output)
@@ -123,7 +132,7 @@ def estimates(
 
 @app.command()
 def duplicates(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof or an .hprof.gz.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof or an .hprof.gz; - is standard input.")],
     vm: OwnVMOption = None,
     values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
     top: TopOption = 20,
@@ -142,6 +151,8 @@ def duplicates(
       layoutinspect heapdump duplicates app.hprof
       layoutinspect heapdump duplicates app.hprof --values --top 50
     """
+    if values and options.choose_format(format, output, Format) == "csv":
+        raise InputError("CSV lists classes and not their values; use --values with another format")
     with _reading(classpath, java_home, plugin) as keywords:
         results = dump_duplicates(file, vm or (), top=top, values=values, **keywords)
     match options.choose_format(format, output, Format):

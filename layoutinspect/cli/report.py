@@ -6,6 +6,7 @@ import typer
 from layoutinspect.analysis.ranking import Grouping, Sort, rank
 from layoutinspect.cli import options
 from layoutinspect.cli.console import emit, finish, progress_bar
+from layoutinspect.errors import InputError
 from layoutinspect.render import report as render
 
 Format = Literal["text", "json", "markdown", "csv", "html"]
@@ -35,6 +36,9 @@ def command(
     counts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Weigh by instances, from a class histogram or a heap dump.")
     ] = None,
+    histogram: Annotated[
+        int | None, typer.Option(metavar="N", help="Which histogram of --counts: 1 is the first, -1 the last.")
+    ] = None,
     advice: Annotated[
         bool | None,
         typer.Option(
@@ -58,6 +62,8 @@ def command(
       layoutinspect report app.jar --counts histogram.txt --sort waste
       layoutinspect report app.jar --vm all -o sizes.html
     """
+    if advice and group_by and options.choose_format(format, output, Format) == "csv":
+        raise InputError("--advice is for classes, and with --group-by a CSV has only groups")
     with progress_bar() as progress:
         ranking = rank(
             paths,
@@ -68,6 +74,7 @@ def command(
             group_by=group_by,
             top=top,
             counts=counts,
+            histogram=histogram,
             classpath=classpath or (),
             java_home=java_home,
             plugins=plugin or (),

@@ -16,6 +16,10 @@ class Lines(NamedTuple):
     """One that starts with a space is a remark on the one before."""
 
 
+class Caveats(NamedTuple):
+    lines: Sequence[str]
+
+
 class Table(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -27,7 +31,7 @@ class Picture(NamedTuple):
     """Shown in HTML only."""
 
 
-Block = Heading | Lines | Table | Picture
+Block = Heading | Caveats | Lines | Table | Picture
 
 _STYLE = """
 body { max-width: 920px; margin: 24px auto; padding: 0 16px; color: #1f2937; background: #fff;
@@ -36,6 +40,8 @@ h1 { font-size: 20px; }
 h2 { font-size: 16px; margin: 32px 0 4px; }
 h2, p, .l { overflow-wrap: anywhere; }
 p { margin: 4px 0; }
+.caveat { padding: 6px 10px; border-radius: 5px; background: #fef3c7; }
+.caveat + p:not(.caveat) { margin-top: 12px; }
 .remark { color: #5b6472; }
 svg { max-width: 100%; height: auto; margin-top: 12px; }
 .table { overflow-x: auto; margin: 12px 0; }
@@ -55,7 +61,7 @@ def as_text(blocks: Iterable[Block]) -> str:
         match block:
             case Heading(text):
                 parts.append(printable(text))
-            case Lines(lines) if lines:
+            case Lines(lines) | Caveats(lines) if lines:
                 parts.append("\n".join(map(printable, lines)))
             case Table():
                 parts.append(text_table(*block))
@@ -70,6 +76,9 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         match block:
             case Heading(text):
                 page.heading(text)
+            case Caveats(lines):
+                for line in lines:
+                    page.paragraph(line)
             case Lines(lines):
                 page.items(lines)
             case Table():
@@ -88,8 +97,10 @@ def as_html(title: str, blocks: Iterable[Block]) -> bytes:
         match block:
             case Heading(text):
                 parts.append(_element("h2", text))
+            case Caveats(lines):
+                parts += (_element("p", line, "caveat") for line in lines)
             case Lines(lines):
-                parts += (_element("p", line.strip(), "remark" * line.startswith(" ")) for line in lines)
+                parts += (_element("p", line.strip(), "remark" if line.startswith(" ") else "") for line in lines)
             case Table(headers, rows, align):
                 cells = [_row("th", headers, align), *(_row("td", row, align) for row in rows)]
                 parts += ['<div class="table"><table>', *cells, "</table></div>"]

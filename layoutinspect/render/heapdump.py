@@ -4,11 +4,14 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import asdict
+
 from layoutinspect.analysis.heapdump.results import ClassWeight, DumpDuplicates, DumpEstimates, DumpStats
 from layoutinspect.render import json
-from layoutinspect.render.document import Block, Heading, Lines, Picture, Table
-from layoutinspect.render.heapdump_chart import as_svg, doubt, in_units, percent_change
-from layoutinspect.render.words import count, csv_text, vm_lines
+from layoutinspect.render.document import Block, Caveats, Heading, Lines, Picture, Table
+from layoutinspect.render.figures import marked, row_kinds, span
+from layoutinspect.render.heapdump_chart import as_svg, doubt, extent, in_units, percent_change, total_in_units
+from layoutinspect.render.words import caveat_kinds, caveat_lines, count, csv_text, vm_lines
 
 
 def stats_json(results: Sequence[DumpStats]) -> bytes:
@@ -29,41 +32,30 @@ def duplicates_json(results: Sequence[DumpDuplicates]) -> bytes:
 
 
 def _stats_entry(stats: DumpStats, **more: object) -> dict[str, object]:
-    return json.entry(stats, total=stats.total, **more, count=stats.count, classes=stats.classes)
+    ranges = stats.ranges or {}
+    classes = [asdict(each) | {"range": ranges[each.name]} if each.name in ranges else each for each in stats.classes]
+    return json.entry(stats, total=stats.total, range=stats.range, **more, count=stats.count, classes=classes)
 
 
-def stats_csv(results: Sequence[DumpStats]) -> bytes:
-    rows = (
-        (
-            csv_text(stats.vm.spec),
-            csv_text(each.name),
-            each.count,
-            each.bytes,
-            each.padding,
-            each.basis,
-            stats.vm.confidence,
-        )
-        for stats in results
-        for each in stats.classes
-    )
-    return _csv(("vm", "name", "count", "bytes", "padding", "basis", "confidence"), rows)
+def stats_csv(results: Sequence[DumpStats], top: int | None = None) -> bytes:
+    rows = []
+    for stats in results:
+        spec, confidence = csv_text(stats.vm.spec), stats.vm.confidence
+        kinds = {estimated: row_kinds(stats, estimated) for estimated in (False, True)}
+        for each in stats.classes[:top]:
+            low, high = (None, None) if stats.ranges is None else stats.range_of(each)
+            figures = each.count, each.bytes, each.padding, each.basis
+            rows.append((spec, csv_text(each.name), *figures, confidence, low, high, kinds[each.basis != "exact"]))
+    return _csv(("vm", "name", "count", "bytes", "padding", "basis", "confidence", "low", "high", "rests_on"), rows)
 
 
 def duplicates_csv(results: Sequence[DumpDuplicates]) -> bytes:
-    rows = (
-        (
-            csv_text(result.vm.spec),
-            csv_text(each.name),
-            each.kind,
-            each.groups,
-            each.duplicates,
-            each.saving,
-            result.vm.confidence,
-        )
-        for result in results
-        for each in result.classes
-    )
-    return _csv(("vm", "name", "kind", "groups", "duplicates", "saving", "confidence"), rows)
+    rows = []
+    for result in results:
+        spec, closing = csv_text(result.vm.spec), (result.vm.confidence, caveat_kinds(result))
+        for each in result.classes:
+            rows.append((spec, csv_text(each.name), each.kind, each.groups, each.duplicates, each.saving, *closing))
+    return _csv(("vm", "name", "kind", "groups", "duplicates", "saving", "confidence", "rests_on"), rows)
 
 
 def _csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -73,6 +65,7 @@ def _csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
+    yield Caveats(caveat_lines(results))
     for stats in results:
         total = stats.total
         rows = [
@@ -87,7 +80,7 @@ def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
         ]
         yield Lines(list(vm_lines(stats)))
         yield Table(("COUNT", "BYTES", "SHARE", "PADDING", "CLASS"), rows, "rrrrl")
-        at_least = "At least " * any(each.padding is None for each in stats.classes)
+        at_least = "At least " if any(each.padding is None for each in stats.classes) else ""
         padding = f"{at_least}{stats.padding:,} bytes ({_share(stats.padding, total)}) are padding."
         yield Lines([*_left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
 
@@ -95,28 +88,35 @@ def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
 def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
     source, before = estimates.source, estimates.source.total
     first, *rest = vm_lines(source)
+    yield Caveats(caveat_lines([source, *estimates.vms]))
     yield Lines([f"From {first}", *rest, _summary(source), *_incomplete(source)])
-    yield Picture(as_svg(estimates))
-    rows = [
-        (f"{stats.total:,}", _signed(stats.total - before), percent_change(stats.total, before), _vm_name(stats))
-        for stats in estimates.vms
-    ]
+    yield Picture(as_svg(estimates, with_caveats=False))
+    rows = []
+    for stats in estimates.vms:
+        low, high = extent(stats)
+        change = span(low - before, high - before, signed=True)
+        rows.append((span(low, high), change, percent_change(stats, before), marked(stats.vm.spec, doubt(stats))))
     yield Table(("BYTES", "CHANGE", "", "VM"), rows, "rrrl")
     for stats in estimates.vms:
-        yield Heading(f"VM {stats.vm.spec}: {in_units(stats.total)}, {percent_change(stats.total, before)}")
-        yield Lines([stats.vm.description, *(f"  {note}" for note in stats.notes if note not in source.notes)])
+        headline = f"VM {stats.vm.spec}: {total_in_units(stats)}, {percent_change(stats, before)}"
+        yield Heading(marked(headline, doubt(stats)))
+        _, _, *notes = vm_lines(stats)
+        yield Lines([stats.vm.description, *(note for note in notes if note not in rest)])
         changes = estimates.changes(stats)
-        gains, losses = [each for each in changes if each.change > 0], [each for each in changes if each.change < 0]
+        gains = [each for each in changes if sum(each.range) >= 0]
+        losses = [each for each in changes if sum(each.range) < 0]
         shown = [
-            (_signed(each.change), f"{each.weight.bytes:,}", f"{each.weight.count:,}", _name(each.weight))
-            for each in (*losses[:top], *gains[:top])
+            (span(*change, signed=True), span(*stats.range_of(weight)), f"{weight.count:,}", _projected_name(weight))
+            for weight, change in ((each.weight, each.range) for each in (*losses[:top], *gains[:top]))
         ]
         if changes:
             yield Table(("CHANGE", "BYTES", "COUNT", "CLASS"), shown, "rrrl")
-            yield Lines([f"Classes that shrink: {len(losses):,}. Classes that grow: {len(gains):,}."])
+            may = "may " if stats.ranges else ""
+            yield Lines([f"Classes that {may}shrink: {len(losses):,}. Classes that {may}grow: {len(gains):,}."])
 
 
 def duplicates_blocks(results: Sequence[DumpDuplicates], top: int) -> Iterator[Block]:
+    yield Caveats(caveat_lines(results))
     for result in results:
         yield Lines(list(vm_lines(result)))
         if result.classes:
@@ -130,6 +130,7 @@ def duplicates_blocks(results: Sequence[DumpDuplicates], top: int) -> Iterator[B
             yield from _groups(result)
         share = _share(result.saving, result.total)
         saving = f"{result.saving:,} bytes ({in_units(result.saving)}), {share} of the heap"
+        saving = marked(saving, *caveat_kinds(result).split())
         yield Lines([f"Sharing equal objects would save {saving}.", *_incomplete(result)])
 
 
@@ -152,7 +153,7 @@ def _groups(result: DumpDuplicates) -> Iterator[Block]:
 
 def _summary(stats: DumpStats) -> str:
     objects = f"{count(stats.count, 'object')} of {count(len(stats.classes), 'class', 'classes')}"
-    return f"{objects} take {stats.total:,} bytes ({in_units(stats.total)})."
+    return f"{objects} take {stats.total:,} {marked('bytes', in_units(stats.total), doubt(stats))}."
 
 
 def _incomplete(result: DumpStats | DumpDuplicates) -> Iterator[str]:
@@ -169,12 +170,9 @@ def _name(weight: ClassWeight) -> str:
     return weight.name if weight.basis == "exact" else f"{weight.name} ({weight.basis})"
 
 
-def _vm_name(stats: DumpStats) -> str:
-    return f"{stats.vm.spec} ({words})" if (words := doubt(stats)) else stats.vm.spec
-
-
-def _signed(change: int) -> str:
-    return f"{change:+,}" if change else "0"
+def _projected_name(weight: ClassWeight) -> str:
+    """Beside a range, "unchanged" would mislead."""
+    return f"{weight.name} (fields unknown)" if weight.basis == "unchanged" else _name(weight)
 
 
 def _share(part: int, whole: int) -> str:

@@ -10,7 +10,8 @@ import msgspec
 from layoutinspect.analysis.ranking import Ranked, Ranking
 from layoutinspect.render import json
 from layoutinspect.render.explain import advice_in_words, legend
-from layoutinspect.render.words import count, csv_text, letters, printable
+from layoutinspect.render.figures import marked, row_kinds, span
+from layoutinspect.render.words import caveat_kinds, caveat_lines, count, csv_text, letters, printable
 
 _ADVISED_BY_DEFAULT = 10
 _SEARCHED_FOR_ADVICE = 500
@@ -19,6 +20,8 @@ _SEARCHED_FOR_ADVICE = 500
 class _Column(NamedTuple):
     title: str
     values: Sequence[int | None]
+    ranges: Sequence[tuple[int, int] | None] = ()
+    """Shown in place of the values."""
 
 
 def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
@@ -27,14 +30,18 @@ def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
         extra["top"] = ranking.top
     if ranking.counted:
         extra["notes"] = ranking.notes
-    entries = (json.entry(each, **_results(ranking, at, advice)) for at, each in enumerate(ranking.reports))
+    entries = (
+        json.entry(each, **_results(ranking, at, advice)) | {"unresolved": each.unresolved + ranking.weightless[at]}
+        for at, each in enumerate(ranking.reports)
+    )
     return json.streamed(entries, **extra)
 
 
 def as_text(ranking: Ranking, advice: bool | None = None) -> str:
     from layoutinspect.render.tables import text_table
 
-    blocks = ["\n".join([*legend(ranking.reports), *map(printable, ranking.notes)]), text_table(*table(ranking))]
+    opening = [*caveat_lines(ranking.reports), *legend(ranking.reports), *notes(ranking)]
+    blocks = ["\n".join(opening), text_table(*table(ranking))]
     if lines := list(_advice(ranking, advice)):
         blocks.append("\n".join([_advice_title(ranking, advice), *(f"- {printable(line)}" for line in lines)]))
     return "\n\n".join([*blocks, summary(ranking)]) + "\n"
@@ -44,9 +51,11 @@ def as_markdown(ranking: Ranking, advice: bool | None = None) -> str:
     from layoutinspect.render.markdown import SUMMARY_BYTES, Page
 
     page = Page(SUMMARY_BYTES)
+    for line in caveat_lines(ranking.reports):
+        page.paragraph(line)
     page.heading("Object sizes")
     page.paragraph(summary(ranking))
-    page.items([*legend(ranking.reports), *ranking.notes])
+    page.items([*legend(ranking.reports), *notes(ranking)])
     if lines := list(_advice(ranking, advice)):
         page.paragraph(_advice_title(ranking, advice))
         page.items(lines)
@@ -59,26 +68,35 @@ def as_csv(ranking: Ranking, advice: bool = False) -> bytes:
 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    counts = ("count", "total_bytes", "total_waste") * ranking.counted
-    closing = "saving", "estimated", "confidence"
+    counts = ["count", "total_bytes", "total_waste"] if ranking.counted else []
+    closing = ["saving", "estimated", "confidence"]
+    if advice and not ranking.group_by:
+        closing.append("advice")
+    closing += ["low", "high", "rests_on"] if ranking.counted else ["rests_on"]
     if ranking.group_by:
         writer.writerow(["vm", ranking.group_by, "classes", *(counts or ("size", "waste")), *closing])
     else:
-        writer.writerow(["vm", "name", "source", "kind", "size", "waste", *counts, *closing, *["advice"] * advice])
+        writer.writerow(["vm", "name", "source", "kind", "size", "waste", *counts, *closing])
     rows = ranking.groups if ranking.group_by else ranking.rows
     labels = [(csv_text(row.name), row.classes if ranking.group_by else csv_text(ranking.source(row))) for row in rows]
     for at, report in enumerate(ranking.reports):
         spec = csv_text(report.vm.spec)
+        kinds = {estimated: row_kinds(report, estimated) for estimated in (False, True)}
         for row, label in zip(rows, labels, strict=True):
             cells: list[object] = [spec, *label]
             if not ranking.group_by:
                 layout = row.layouts[at]
                 cells += (layout.kind, layout.size, layout.waste) if layout else ("", "", "")
-            cells += [row.count] * ranking.counted
-            cells += (row.bytes[at], row.waste[at]) * bool(ranking.counted or ranking.group_by)
+            if ranking.counted:
+                cells.append(row.count)
+            if ranking.counted or ranking.group_by:
+                cells += row.bytes[at], row.waste[at]
             cells += _saving(row, at), "true" if row.estimated else "false", report.vm.confidence
             if advice and not ranking.group_by:
                 cells.append(printable(advice_in_words(row.name, ranking.advice(row, at))))
+            if ranking.counted:
+                cells += row.ranges[at] if row.ranges else (None, None)
+            cells.append(kinds[row.estimated])
             writer.writerow(cells)
     return text.getvalue().encode()
 
@@ -87,10 +105,22 @@ def table(ranking: Ranking) -> tuple[list[str], list[tuple[str, ...]], str]:
     """Headers, rows and alignments: of the groups if there are any, else of the classes."""
     rows = ranking.groups if ranking.group_by else ranking.rows
     columns = list(_columns(ranking, rows))
-    cells = [_numbers(column.values) for column in columns]
+    cells = list(map(_cells, columns))
     names = [row.name + _remarks(row) if row.estimated or row.kind == "abstract" else row.name for row in rows]
     headers = [*(column.title for column in columns), (ranking.group_by or "class").upper()]
     return headers, list(zip(*cells, names, strict=True)), "r" * len(columns) + "l"
+
+
+def notes(ranking: Ranking) -> list[str]:
+    """Those on the counts that are no caveats."""
+    caveats = {each.text for each in ranking.reports[0].caveats}
+    return [printable(note) for note in ranking.notes if note not in caveats]
+
+
+def column_mark(ranking: Ranking, at: int) -> str:
+    """What all sizes on one VM rest on. A class that could not be laid out spoils only sums."""
+    kinds = row_kinds(ranking.reports[at], estimated=False).split()
+    return "; ".join(kind for kind in kinds if kind != "partial" or ranking.counts_are_partial or ranking.group_by)
 
 
 def summary(ranking: Ranking) -> str:
@@ -98,11 +128,11 @@ def summary(ranking: Ranking) -> str:
     interfaces = sum(each.kind == "interface" for each in first.classes)
     words = f"{count(len(rows), 'class', 'classes')}, and {count(interfaces, 'interface')}."
     if ranking.counted and (total := ranking.total).bytes[0] is not None:
-        sizes = [
-            f"{each or 0:,} bytes on VM {report.vm.spec}"
-            for each, report in zip(total.bytes, ranking.reports, strict=True)
-        ]
-        words = f"{count(total.count or 0, 'object')}, in {'about ' * total.estimated}{'; '.join(sizes)}."
+        sizes = []
+        for at, report in enumerate(ranking.reports):
+            size = span(*total.ranges[at]) if total.ranges else f"{total.bytes[at] or 0:,}"
+            sizes.append(marked(f"{size} bytes on VM {report.vm.spec}", *caveat_kinds(report).split()))
+        words = f"{count(total.count or 0, 'object')}, in {'; '.join(sizes)}."
     if ranking.top is not None and len(ranking.groups if ranking.group_by else ranking.rows) == ranking.top:
         words += f" The list stops after {ranking.top:,}."
     if ranking.sort == "saving" and rows and (rows[0].saving or 0) <= 0:
@@ -121,17 +151,30 @@ def _columns(ranking: Ranking, rows: Sequence[Ranked]) -> Iterator[_Column]:
         if not ranking.group_by:
             yield _Column("EACH" + suffixes[0], [each.size if (each := row.layouts[0]) else None for row in rows])
     for at, suffix in enumerate(suffixes):
-        yield _Column(("BYTES" if ranking.counted else "SIZE") + suffix, [row.bytes[at] for row in rows])
+        title = marked(("BYTES" if ranking.counted else "SIZE") + suffix, column_mark(ranking, at))
+        ranges = [row.ranges[at] if row.ranges else None for row in rows] if ranking.counted else []
+        yield _Column(title, [row.bytes[at] for row in rows], ranges)
     yield _Column("LOST" + suffixes[0], [row.waste[0] for row in rows])
     if len(suffixes) > 1:
-        yield _Column("SAVING", [row.saving for row in rows])
+        yield _Column("SAVING", [row.saving for row in rows], list(map(_saving_range, rows)) if ranking.counted else [])
     elif not (ranking.counted or ranking.group_by):
         yield _Column("FIELDS", [len(each.fields) if (each := row.layouts[0]) else None for row in rows])
 
 
-def _numbers(values: Sequence[int | None]) -> list[str]:
-    words = {value: "-" if value is None else f"{value:,}" for value in set(values)}
-    return list(map(words.__getitem__, values))
+def _saving_range(row: Ranked) -> tuple[int, int] | None:
+    if not row.ranges:
+        return None
+    (least, most), *others = row.ranges
+    return least - min(high for _, high in others), most - min(low for low, _ in others)
+
+
+def _cells(column: _Column) -> list[str]:
+    words = {value: "-" if value is None else f"{value:,}" for value in set(column.values)}
+    cells = list(map(words.__getitem__, column.values))
+    for at, bounds in enumerate(column.ranges):
+        if bounds:
+            cells[at] = span(*bounds)
+    return cells
 
 
 def _remarks(row: Ranked) -> str:
@@ -172,6 +215,8 @@ def _results(ranking: Ranking, at: int, advice: bool) -> dict[str, object]:
             classes += (each for each in report.classes if each.kind == "interface")
         results["classes"] = classes
         if ranking.counted:
+            total = ranking.total
+            results |= {"total": total.bytes[at], "range": total.ranges[at] if total.ranges else None}
             results["others"] = [_summed(row, at) for row in rows if row.name not in build]
     if ranking.group_by:
         results["groups"] = [_summed(group, at) | {"classes": group.classes} for group in ranking.groups]
@@ -179,7 +224,10 @@ def _results(ranking: Ranking, at: int, advice: bool) -> dict[str, object]:
 
 
 def _totals(row: Ranked, at: int) -> dict[str, object]:
-    return {"count": row.count, "total_bytes": row.bytes[at], "total_waste": row.waste[at]}
+    totals: dict[str, object] = {"count": row.count, "total_bytes": row.bytes[at], "total_waste": row.waste[at]}
+    if row.ranges and row.ranges[at][0] < row.ranges[at][1]:
+        totals["range"] = row.ranges[at]
+    return totals
 
 
 def _summed(row: Ranked, at: int) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from hashlib import sha256
+from html import escape
 from pathlib import Path
 from string import Template
 from typing import Generic, TypeVar
@@ -11,8 +12,8 @@ import msgspec
 from layoutinspect.analysis.ranking import Ranked, Ranking
 from layoutinspect.render import svg
 from layoutinspect.render.explain import advice_in_words, failures_in_words
-from layoutinspect.render.report import summary, table
-from layoutinspect.render.words import letters, printable, vm_lines
+from layoutinspect.render.report import column_mark, notes, summary, table
+from layoutinspect.render.words import caveat_lines, letters, printable, vm_lines
 from layoutinspect.vm.records import PlacedField
 
 T = TypeVar("T")
@@ -32,7 +33,8 @@ def as_html(ranking: Ranking, advice: bool = True) -> bytes:
     data = msgspec.json.encode(_Data(ranking, advice).everything()).decode().replace("<", "\\u003c")
     page, style, script = ((_FILES / f"report.{suffix}").read_text("utf-8") for suffix in ("html", "css", "js"))
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
-    return Template(page).substitute(policy=policy, style=style, script=script, data=data).encode()
+    caveats = "".join(f'<p class="caveat">{escape(line)}</p>' for line in caveat_lines(ranking.reports))
+    return Template(page).substitute(caveats=caveats, policy=policy, style=style, script=script, data=data).encode()
 
 
 def _hash(text: str) -> str:
@@ -59,6 +61,12 @@ class _Data:
                 "lines": [line.strip() for line in vm_lines(report)],
                 "header": [(printable(part.name), part.offset, part.size) for part in report.vm.header.parts()],
                 "failures": list(map(printable, failures_in_words([report]))),
+                "mark": column_mark(ranking, at),
+                "ranges": {
+                    position: row.ranges[at]
+                    for position, row in enumerate(ranking.rows)
+                    if row.ranges and row.ranges[at][0] < row.ranges[at][1]
+                },
                 "figures": [self._figures(row, at) for row in ranking.rows],
             }
             for at, report in enumerate(ranking.reports)
@@ -74,7 +82,7 @@ class _Data:
             title = f"Totals ({', '.join(key)})" if vms[1:] else "Totals"
             groups = {"title": title, "table": [headers, *(list(map(printable, row)) for row in cells)]}
         return {
-            "summary": [summary(ranking), *map(printable, ranking.notes)],
+            "summary": [summary(ranking), *notes(ranking)],
             "sort": ranking.sort,
             "counted": ranking.counted,
             "colours": {"header": svg.HEADER_FILL, "classes": svg.PALETTE},

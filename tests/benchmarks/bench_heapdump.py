@@ -26,7 +26,9 @@ def cases(scratch):
     theirs = jol_cli("heapdumpstats", dump)
     yield Case("`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "JOL", theirs, 1, runs=3)
     theirs = jol_cli("heapdump-estimates", dump)
-    yield Case("`heapdump estimates`, 1 GB", command("heapdump", "estimates", dump), "JOL", theirs, 1, runs=3)
+    yield Case(
+        "`heapdump estimates`, 1 GB", command("heapdump", "estimates", dump, "--vm", "all"), "JOL", theirs, 1, runs=3
+    )
     yield Case("`dump_stats()`, 1 GB", api(f"li.dump_stats({str(dump)!r})"), runs=3)
     # No peer: JOL 0.17 fails on the gzip that HotSpot writes, which has many members.
     yield Case("`heapdump stats`, 1 GB gzipped", command("heapdump", "stats", packed), runs=3)
@@ -35,4 +37,4 @@ def cases(scratch):
     [dump] = make_dumps(scratch, 4, "4.hprof")
     theirs = jol_cli("heapdumpstats", dump)
     yield Case("`heapdump stats`, 4 GB", command("heapdump", "stats", dump), "JOL", theirs, 2, runs=1)
-    yield Case("`heapdump estimates`, 4 GB", command("heapdump", "estimates", dump), runs=3)
+    yield Case("`heapdump estimates`, 4 GB", command("heapdump", "estimates", dump, "--vm", "all"), runs=3)

@@ -1,6 +1,7 @@
 """`report --counts`."""
 
 import gzip
+import re
 import subprocess
 
 import pytest
@@ -56,22 +57,35 @@ def test_real_bytes_decide_the_order(tmp_path, app):
     ]
 
 
-def test_every_format_marks_arrays_as_estimates(tmp_path, app):
-    arguments = "report", app, "--vm", "17", "--counts", saved(tmp_path, histogram(*ROWS))
+def test_every_format_gives_projected_arrays_a_range(tmp_path, app):
+    arguments = "report", app, "--counts", saved(tmp_path, histogram(*ROWS))
     text = cli(*arguments).stdout
-    assert "byte[] (estimated)" in text
+    assert "estimated" not in text.lower()
     assert "a.Pair: from 24 to 16 bytes if you drop one of left and right. That saves 16,000 bytes in all." in text
-    assert r"byte\[\] (estimated)" in cli(*arguments, "--format", "markdown").stdout
-    assert "17,byte[],(arrays),,,,1000,64000,,0,true" in cli(*arguments, "--format", "csv").stdout
+    arguments += "--vm", COMPACT
+    assert re.search(r"56,000 to 64,000 +- +byte\[\] \(estimated\)", cli(*arguments).stdout)
+    assert r"56,000 to 64,000 | - | byte\[\] (estimated)" in cli(*arguments, "--format", "markdown").stdout
+    assert ",1000,60000,,0,true,verified,56000,64000,estimated assumed\n" in cli(*arguments, "--format", "csv").stdout
     (entry,) = cli_json(*arguments)
     assert entry["others"][0] == {
         "name": "byte[]",
         "count": 1000,
-        "total_bytes": 64_000,
+        "total_bytes": 60_000,
         "total_waste": None,
+        "range": [56_000, 64_000],
         "estimated": True,
     }
-    assert [entry["classes"][0][key] for key in ("name", "size", "total_bytes")] == ["a.Pair", 24, 48_000]
+    assert entry["range"][0] < entry["total"] < entry["range"][1]
+    assert [entry["classes"][0][key] for key in ("name", "size", "total_bytes")] == ["a.Pair", 16, 32_000]
+
+
+def test_a_missing_superclass_matters_only_with_instances(tmp_path):
+    app = build(tmp_path / "app.jar", {"a.Pair": PAIR, "a.Orphan": {"superclass": "Gone"}})
+    text = cli("report", app, "--counts", saved(tmp_path, histogram(*ROWS))).stdout
+    assert "A superclass is missing for a.Orphan, but no instance was counted." in text
+    assert "PARTIAL" not in text
+    for unsafe in (histogram(*ROWS, ("a.Orphan", 1, 16)), histogram(*ROWS, total=False)):
+        assert "Gone is not on the class path" in failure("report", app, "--counts", saved(tmp_path, unsafe))
 
 
 def test_a_histogram_of_another_vm_and_build(tmp_path, app):
@@ -103,6 +117,35 @@ def test_other_tools(tmp_path, text):
     assert (found.rows, found.cut_off) == ([("char[]", 2, 48), ("A", 2, 32)], False)
 
 
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "[2024-05-01T10:00:00.123+0000][0.512s][trace][gc,classhisto] GC(0) ",
+        "2024-05-01T10:00:00.123456789Z ",
+        "[pod/shop-7d9f/app] 2024-05-01T10:00:00.123456789Z ",
+        "\x1b[36mshop-1  |\x1b[0m ",
+        "May 01 10:00:00 host java[4711]: ",
+    ],
+    ids=["GC log", "kubectl --timestamps", "kubectl --prefix", "docker compose", "journal"],
+)
+def test_a_log_may_put_anything_in_front(tmp_path, prefix):
+    lines = ["started 3 workers", *histogram(*ROWS).splitlines(), "stopping"]
+    lines.insert(6, "GET /orders 200")
+    logged = read_histogram(saved(tmp_path, "".join(f"{prefix}{line}\n" for line in lines)))
+    assert logged == read_histogram(saved(tmp_path, histogram(*ROWS)))
+
+
+def test_one_of_several_histograms(tmp_path, app):
+    both = zip(*(histogram(("a.Pair", count, 24 * count), ROWS[2]).splitlines() for count in (1, 2)), strict=True)
+    path = saved(tmp_path, "".join(f"a-1  | {one}\nb-1  | {other}\n" for one, other in both))
+    for number, count in ((1, 1), (2, 2), (-1, 2)):
+        (entry,) = cli_json("report", app, "--counts", path, "--histogram", number)
+        assert entry["classes"][0]["count"] == count
+    for number in (0, 3):
+        assert "it holds 2 histograms" in failure("heapdump", "stats", path, "--histogram", number)
+    assert "--counts, which is not given" in failure("report", app, "--histogram", 1)
+
+
 @pytest.mark.parametrize("ending", ["", "   3:     10", "   3:  10  240  [Ljava.la", "...\nTotal 9000 200000\n"])
 def test_a_cut_off_list_leaves_other_counts_unknown(tmp_path, app, ending):
     ranking = li.rank(app, "17", counts=saved(tmp_path, histogram(*ROWS[:2], total=False) + ending))
@@ -120,7 +163,7 @@ def test_a_cut_off_list_leaves_other_counts_unknown(tmp_path, app, ending):
     [
         ("", "it is empty"),
         ("4711:\njava.io.IOException: No such process\n", "it starts with 'java.io.IOException"),
-        (histogram(*ROWS) * 2, "line 14: the ranks start again"),
+        (histogram(*ROWS) * 2, "it holds 2 histograms; choose with --histogram N"),
         (histogram(*ROWS).replace("2000", "2,000"), "line 5 is not a row"),
     ],
     ids=["empty", "failed jcmd", "two in one", "edited"],

@@ -74,24 +74,16 @@ def test_search_sort_and_switch_among_20000_classes(browser, page):
 
 
 def test_counts_groups_and_failures(browser, page, tmp_path):
-    (tmp_path / "counts.txt").write_text(histogram(("[B", 10, 8000), ("a.Pair", 100, 2400)))
+    rows = ("[B (java.base@25)", 10, 8000), ("a.Pair", 100, 2400), ("a.Orphan", 1, 16)
+    (tmp_path / "counts.txt").write_text(histogram(*rows))
     classes = {"a.Pair": PAIR, "a.Orphan": {"superclass": "Gone"}}
-    page(classes, "--counts", tmp_path / "counts.txt", "--group-by", "package", status=2)
-    assert texts(browser, "#rows td") == [
-        "10",
-        "-",
-        "8,000",
-        "-",
-        "byte[] (estimated)",
-        "100",
-        "24",
-        "2,400",
-        "400",
-        "a.Pair",
-    ]
-    assert texts(browser, "#groups tr:last-child td") == ["1", "100", "2,400", "400", "a"]
+    page(classes, "--counts", tmp_path / "counts.txt", "--group-by", "package", "--vm", COMPACT, status=2)
+    assert texts(browser, "header > :first-child")[0].startswith("PARTIAL: a.Orphan")
+    assert texts(browser, "#rows tr:first-child td") == ["10", "-", "7,920 to 8,000", "-", "byte[] (estimated)"]
+    assert texts(browser, "#rows tr:nth-child(2) td") == ["100", "16", "1,600", "0", "a.Pair"]
+    assert texts(browser, "#groups tr:last-child td") == ["2", "101", "1,608 to 1,616", "0", "a (estimated)"]
     assert texts(browser, "#failures li") == ["a.Orphan: its superclass Gone is not on the class path"]
-    click(browser, "#rows tr:last-child")
+    click(browser, "#rows tr:nth-child(2)")
     assert texts(browser, "h2") == ["a.Pair"]
 
 

@@ -69,7 +69,7 @@ def test_groups(tmp_path, app):
         assert len(entry["classes"]) == 5
     assert "| 3 | 72 | 8 | a |" in cli("report", app, other, "--group-by", "package", "--format", "markdown").stdout
     assert (
-        "\n25,app.jar,3,88,11,0,false,verified\n" in cli("report", app, "--group-by", "jar", "--format", "csv").stdout
+        "\n25,app.jar,3,88,11,0,false,verified,\n" in cli("report", app, "--group-by", "jar", "--format", "csv").stdout
     )
 
 

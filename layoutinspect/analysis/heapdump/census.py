@@ -42,6 +42,8 @@ class Arrays(Struct):
     elements: int = 0
     by_residue: Counter[int] = field(default_factory=Counter)
     """How many have each length, modulo PERIOD."""
+    cut: bool = False
+    """Whether one is as long as a record can be, which is where HotSpot cuts those that are longer."""
 
 
 class Neighbour(NamedTuple):

@@ -1,14 +1,16 @@
 """A dumped heap: the VM that it came from, and its weight on any VM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from layoutinspect.analysis.heapdump import origin, spacing
 from layoutinspect.analysis.heapdump.census import PERIOD, STACK_CHUNK, STRING, Arrays, Census, unnamed
+from layoutinspect.analysis.heapdump.choices import Source
 from layoutinspect.analysis.heapdump.results import Basis, ClassWeight, DumpStats, ranked
 from layoutinspect.analysis.heapdump.sizes import DumpedShapes, Sizes, array_size, elements_of, stack_chunk_size
+from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.classpath.jdk import INDEXED_RELEASES, Version, embedded_jdk
 from layoutinspect.classpath.loader import ClassPath
@@ -29,6 +31,8 @@ class DumpedHeap:
         """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump."""
         self._path, self._census, self._workspace = path, census, workspace
         self._notes: list[str] = []
+        self._doubts: list[Caveat] = []
+        """About the VM that made the dump."""
         version = self._version()
         self._release = origin.modelled(version[0])
         known = workspace.classes(resolve_vm(str(self._release), workspace.registry))
@@ -37,16 +41,21 @@ class DumpedHeap:
         self._shapes = DumpedShapes(census, known, version)
         self._sizes = cache(self._sizes_on)
         self._spacing_fits = False
-        self.vm = stated or self._own_vm()
+        evident = self._own_vm()
+        self.vm = stated or evident
+        if stated:
+            self._doubts = [] if self._doubts else origin.contradictions(stated, evident)
+            self._spacing_fits &= origin.geometry(stated) == origin.geometry(evident)
+        self.source = Source(self.vm, stated is not None, self._doubts)
         own = self._sizes(self.vm)
         self._dormant = spacing.dormant_mirrors(census, own)
         in_order = spacing.spaced(census, own) if census.in_address_order and self._spacing_fits else ()
         self._padded = {each.class_id: each.spacing for each in in_order if each.is_padded}
 
-    def weigh(self, vm: VM) -> DumpStats:
+    def weigh(self, vm: VM, caveats: Sequence[Caveat] = ()) -> DumpStats:
         if PERIOD % vm.machine.alignment:
             raise VMError(f'--vm "{vm.spec}": a heap dump needs an alignment that divides {PERIOD}')
-        stats = DumpStats(**self.findings(vm), classes=[])
+        stats = DumpStats(**self.findings(vm, caveats), classes=[])
         sizes, weights = self._sizes(vm), []
         for class_id in self._census.instances:
             try:
@@ -60,14 +69,17 @@ class DumpedHeap:
             stats.record_failure(MIRROR_CLASS, error)
         stats.classes = ranked(weights)
         if self._dormant.number:
-            stats.notes.append(
+            stats.rest_on(
+                "estimated",
                 f"{MIRROR_CLASS} includes the mirrors of about {self._dormant.number:,} shared classes that were never"
-                f" loaded. The dump leaves them out, but their {self._dormant.bytes:,} bytes show between addresses."
+                f" loaded. The dump leaves them out, but their {self._dormant.bytes:,} bytes show between addresses.",
             )
+        if self._census.stack_words and not self._is_like_own(vm):
+            stats.rest_on("estimated", "The stacks of virtual threads are taken to keep their number of words.")
         return stats
 
     def instance_size(self, vm: VM, class_id: int) -> int:
-        measured = self._padded.get(class_id) if vm.spec == self.vm.spec else None
+        measured = self._padded.get(class_id) if self._is_like_own(vm) else None
         return measured or self._sizes(vm).instance(class_id).size
 
     def is_shareable(self, class_id: int) -> bool:
@@ -75,25 +87,50 @@ class DumpedHeap:
         layout = self._sizes(self.vm).instance(class_id)
         return layout.name == STRING or (layout.name != OBJECT and not any(field.injected for field in layout.fields))
 
-    def findings(self, vm: VM) -> dict[str, Any]:
+    @property
+    def has_blank_fields(self) -> bool:
+        """Whether a sanitiser has zeroed primitive fields: no VM has references of 0 bytes."""
+        unsafes = (self._census.boot_classes.get(name) for name in _UNSAFES)
+        return {unsafe.static("ARRAY_OBJECT_INDEX_SCALE") for unsafe in unsafes if unsafe} - {None} == {0}
+
+    def findings(self, vm: VM, caveats: Sequence[Caveat]) -> dict[str, Any]:
         """The keywords with which a result for the VM starts."""
-        notes = [*vm.machine.notes, *self._notes]
+        notes, caveats = [*self._workspace.notes(vm), *self._notes], [*caveats, *origin.same_objects(self.vm, vm)]
         if vm.machine.release != self._release:
             notes.append(f"JDK classes keep the fields that they have in JDK {self._release}, which made the dump.")
         if self._padded:
-            names = sorted(self._census.classes[class_id].name for class_id in self._padded)
-            notes.append(
-                f"By their addresses, instances of {', '.join(names[:3])}{', ...' * (len(names) > 3)} are padded as by"
-                " @Contended. That is counted on the dump's own VM; for any other, give their class files with -cp."
+            names = _some(sorted(self._census.classes[class_id].name for class_id in self._padded))
+            text = (
+                f"By their addresses, instances of {names} are padded as by @Contended. That is counted on the dump's"
+                " own VM; for any other, give their class files with -cp."
             )
+            caveats.append(Caveat("estimated", text))
+        if cut := [name for name, arrays in self._census.arrays.items() if arrays.cut]:
+            text = (
+                f"HotSpot cuts an array at 4 GiB of dump, and has cut {_some(cut)}. The elements beyond are not"
+                " counted; a class histogram has the true bytes."
+            )
+            caveats.append(Caveat("partial", text))
+        jdk = self._shapes.classes.jdk.description
+        if not origin.parse_version(self._census.java_version):
+            jdk = f"JDK {self._release} classes from the heap dump; the update is unknown"
         fault = self._census.fault and f"{self._census.fault}; only what could be read is counted"
         return {
             "vm": vm,
-            "jdk": self._shapes.classes.jdk.description,
+            "jdk": jdk,
+            "caveats": caveats,
             "notes": notes,
             "problems": [Problem(Path(self._path).name, fault, str(self._path))] if fault else [],
             "warnings": self._workspace.warnings,
         }
+
+    def _is_like_own(self, vm: VM) -> bool:
+        """Whether what was measured on the dump's own VM holds on this one."""
+        one, other = (
+            (each.machine.release, each.machine.contention, each.placement.name, origin.geometry(each))
+            for each in (vm, self.vm)
+        )
+        return one == other
 
     def _sizes_on(self, vm: VM) -> Sizes:
         has_other_library = self._workspace.jdk(vm).release == vm.machine.release != self._release
@@ -106,7 +143,7 @@ class DumpedHeap:
         basis: Basis = "estimated" if class_id in self._padded else "exact"
         if layout.name == STACK_CHUNK and (stacks := self._census.stack_words):
             total = sum(stack_chunk_size(sizes.vm, layout, words) * number for words, number in stacks.items())
-            basis = "exact" if sizes.vm.spec == self.vm.spec else "estimated"  # frames keep their words
+            basis = "exact" if self._is_like_own(sizes.vm) else "estimated"  # frames keep their words
         return ClassWeight(layout.name, count, total, layout.waste * count + extra, basis)
 
     def _mirrors(self, sizes: Sizes) -> Iterator[ClassWeight]:
@@ -125,14 +162,13 @@ class DumpedHeap:
 
     def _version(self) -> Version:
         if version := origin.parse_version(self._census.java_version):
-            if version[0] != origin.modelled(version[0]):
-                self._notes.append(f"JDK {version[0]} is not modelled, so JDK {origin.modelled(version[0])} stands in.")
+            self._doubts += origin.stand_ins(version[0])
             return version
         usual = self._workspace.vms[0].machine.release
         likeness = {release: self._likeness(release) for release in (usual, *reversed(INDEXED_RELEASES))}
         release = max(likeness, key=likeness.__getitem__)
         why = "the fields of its JDK classes suggest" if likeness[release] > min(likeness.values()) else "this assumes"
-        self._notes.append(f"No java.version was found in the dump: {why} JDK {release}.")
+        self._doubts.append(Caveat("assumed", f"No java.version was found in the dump: {why} JDK {release}."))
         library = embedded_jdk(release)
         return library.version if library.release == release else (release,)
 
@@ -169,12 +205,17 @@ class DumpedHeap:
         self._spacing_fits = fit(vm) > 0.5
         if not told and not self._spacing_fits:
             vm = origin.candidates(self._release, [census.id_size], origin.ALIGNMENTS[0], registry)[0]
-            self._notes.append(f'Nothing in the dump tells the flags, so the defaults are assumed: VM "{vm.spec}".')
+            text = f'Nothing in the dump tells the flags, so the defaults are assumed: VM "{vm.spec}".'
+            self._doubts.append(Caveat("assumed", text))
             return vm
+        has_rival = not told and sum(fit(each) == fit(vm) for each in vms) > 1
         if self._spacing_fits:
             vm = origin.with_placement_flags(vm, lambda vm: spacing.misfits(census, self._sizes(vm)), registry)
-        clues = ["java.version"] * bool(census.java_version) + ["Unsafe's constants"] * bool(told) + ["addresses"]
-        self._notes.append(f'VM "{vm.spec}" made the dump, to judge by its {", ".join(clues)}.')
+        if has_rival or lowest_bit not in origin.ALIGNMENTS:
+            self._doubts.append(Caveat("assumed", f'The dump does not settle its flags; VM "{vm.spec}" fits it.'))
+        elif not self._doubts:
+            clues = "java.version, Unsafe's constants, addresses" if told else "java.version, addresses"
+            self._notes.append(f'VM "{vm.spec}" made the dump, to judge by its {clues}.')
         return vm
 
 
@@ -185,4 +226,8 @@ def _arrays(vm: VM, name: str, arrays: Arrays) -> ClassWeight:
         array_size(vm, elements, residue) * number for residue, number in arrays.by_residue.items()
     )
     used = count * (vm.header.size + ARRAY_LENGTH_SIZE) + arrays.elements * elements.element_size
-    return ClassWeight(name, count, total, total - used)
+    return ClassWeight(name, count, total, total - used, "estimated" if arrays.cut else "exact")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join([*names[:3], "..."] if names[3:] else names)

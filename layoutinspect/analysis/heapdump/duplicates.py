@@ -4,12 +4,13 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
+from layoutinspect.analysis.heapdump.choices import chosen, whole_vms
 from layoutinspect.analysis.heapdump.dumped import DumpedHeap
 from layoutinspect.analysis.heapdump.opening import open_dump
+from layoutinspect.analysis.heapdump.piped import as_regular_file
 from layoutinspect.analysis.heapdump.results import DumpDuplicates
-from layoutinspect.analysis.heapdump.weights import chosen_vms, workspace_for
 from layoutinspect.files import PathLike
-from layoutinspect.workspace import Options, VMs, as_list
+from layoutinspect.workspace import Options, VMs, Workspace, as_list
 
 
 def dump_duplicates(
@@ -20,19 +21,21 @@ def dump_duplicates(
     `top` is the number of groups to name. Their contents may be secrets, so they are read only if `values` is true.
     """
     vm = as_list(vm)
-    workspace = workspace_for(vm, options)
-    with open_dump(path, options.get("progress")) as dump:
+    workspace = Workspace((), whole_vms(vm), **options)
+    with as_regular_file(path) as file, open_dump(file, options.get("progress")) as dump:
         from layoutinspect.analysis.heapdump.hprof.equal import Digests, find_equal
+        from layoutinspect.analysis.heapdump.hprof.sanitised import comparable
         from layoutinspect.analysis.heapdump.hprof.savings import Savings
         from layoutinspect.analysis.heapdump.hprof.values import spelt
 
         census, digests = dump.census(lambda strings: Digests(strings, dump.id_size))
-        heap = DumpedHeap(path, census, workspace)
-        savings = Savings(dump, heap, *find_equal(digests))
+        heap = DumpedHeap(file, census, workspace)
+        strings, others, left_out = comparable(find_equal(digests), census, heap.has_blank_fields)
+        savings = Savings(dump, heap, strings, others)
         results = []
-        for each in chosen_vms(vm, workspace, heap.vm):
+        for each, caveats in chosen(vm, heap.source, workspace.registry):
             stats, (classes, groups) = heap.weigh(each), savings.on(each, max(top, 0))
-            found = heap.findings(each)
+            found = heap.findings(each, [*left_out, *caveats])
             found["problems"] = stats.problems
             results.append(DumpDuplicates(**found, total=stats.total, classes=classes, groups=groups))
         if values:

@@ -1,38 +1,42 @@
 """A heap known from a class histogram, which has true sizes but neither fields nor the lengths of arrays."""
 
-import re
+from collections.abc import Sequence
 from copy import copy
 from functools import cache, reduce
 from operator import or_
 from pathlib import Path
 
-from layoutinspect.analysis.heapdump import origin
-from layoutinspect.analysis.heapdump.census import STACK_CHUNK
-from layoutinspect.analysis.heapdump.results import Basis, ClassWeight, DumpStats, ranked
+from layoutinspect.analysis.heapdump import bounds, origin
+from layoutinspect.analysis.heapdump.census import STACK_CHUNK, STRING
+from layoutinspect.analysis.heapdump.choices import Source
+from layoutinspect.analysis.heapdump.results import Basis, ClassWeight, DumpStats, Range, ranked
 from layoutinspect.analysis.heapdump.sizes import KeptJdkLayouts, array_size, elements_of
 from layoutinspect.analysis.histogram import MAX_MEBIBYTES, HistogramRow, parse_histogram
 from layoutinspect.analysis.textfile import read_text
+from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.jdk import INDEXED_RELEASES
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
+from layoutinspect.hotspot.releases import OLDEST
 from layoutinspect.layout.statics import MIRROR_CLASS
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.workspace import Workspace
 
-_BASE_MODULE = re.compile(r"\(java\.base@([0-9][^)\s]{0,40})")
 _OF_MANY_SIZES = (MIRROR_CLASS, STACK_CHUNK)
 _FILLER_ARRAYS = ("jdk.internal.vm.FillerElement[]", "jdk.internal.vm.FillerArray[]")
 _TELLING_ROWS = 300
+_CONVINCING_SHARE = 0.8
+"""Of the known sizes. Another update, or an agent, changes a few."""
 
 
 class ListedHeap:
-    def __init__(self, path: PathLike, workspace: Workspace, stated: VM | None = None) -> None:
+    def __init__(self, path: PathLike, workspace: Workspace, stated: VM | None, number: int | None) -> None:
         self._path, self._workspace = path, workspace
         text = read_text(path, "a class histogram", MAX_MEBIBYTES)
         try:
-            self._histogram = parse_histogram(text)
+            self._histogram = parse_histogram(text, number)
         except InputError as error:
             raise InputError(
                 f"{path}: {str(error).replace('not a class', 'neither a heap dump nor a class', 1)}"
@@ -40,7 +44,11 @@ class ListedHeap:
         self._rows = [row for row in self._histogram.rows if row.count]
         self._layouts = cache(lambda vm, library: KeptJdkLayouts(vm, workspace.classes(library)))
         self._notes: list[str] = []
-        self.vm = stated or self._own_vm(_BASE_MODULE.search(text))
+        evident, doubts = self._own_vm()
+        self.vm = stated or evident
+        if stated:
+            self._notes, doubts = [], [] if doubts else origin.contradictions(stated, evident)
+        self.source = Source(self.vm, stated is not None, doubts)
 
     def made_by(self, vm: VM) -> "ListedHeap":
         """The same rows, taken to come from that VM."""
@@ -49,14 +57,22 @@ class ListedHeap:
             heap.vm, heap._notes = vm, ["The bytes are the histogram's own; `heapdump estimates` projects them."]
         return heap
 
-    def weigh(self, vm: VM) -> DumpStats:
+    def weigh(self, vm: VM, caveats: Sequence[Caveat] = ()) -> DumpStats:
+        weights, ranges = [], {}
+        for row in self._rows:
+            weight = self._array(row, vm) if row.name.endswith("[]") else self._class(row, vm)
+            if weight.basis != "exact":
+                low, high = ranges[row.name] = self._range(row, vm)
+                if not low <= weight.bytes <= high:
+                    weight = ClassWeight(row.name, row.count, min(max(weight.bytes, low), high), None, "estimated")
+            weights.append(weight)
         stats = DumpStats(
             vm=vm,
             jdk=self._workspace.jdk(self.vm).description,
-            notes=[*vm.machine.notes, *self._notes],
-            classes=ranked(
-                self._array(row, vm) if row.name.endswith("[]") else self._class(row, vm) for row in self._rows
-            ),
+            notes=[*self._workspace.notes(vm), *self._notes],
+            caveats=[*caveats, *origin.same_objects(self.vm, vm)],
+            classes=ranked(weights),
+            ranges={name: (low, high) for name, (low, high) in ranges.items() if low < high},
             warnings=self._workspace.warnings,
         )
         release = self.vm.machine.release
@@ -64,15 +80,21 @@ class ListedHeap:
             stats.notes.append(
                 f"JDK classes keep the fields that they have in JDK {release}, which made the histogram."
             )
-        if any(each.basis == "estimated" for each in stats.classes):
-            stats.notes.append(
-                "A histogram has no array lengths, so arrays are estimated. A heap dump gives exact bytes."
+        if ranges:
+            stats.rest_on(
+                "estimated",
+                "A histogram has neither array lengths nor fields, so on another VM only a range is known."
+                " Class files on -cp narrow it, and a heap dump gives the bytes.",
             )
-        if unknown := [each for each in stats.classes if each.basis == "unchanged"]:
+        unknown = [row for row in self._rows if row.name in ranges and not row.name.endswith("[]")]
+        if unknown := [row for row in unknown if not self._layout(row.name, self.vm, self.vm)]:
             stats.notes.append(
-                f"Classes whose fields are unknown: {len(unknown):,}. Their {sum(each.bytes for each in unknown):,}"
-                f" bytes are carried over unchanged. The largest is {unknown[0].name}; give class files with -cp."
+                f"Classes whose fields are unknown: {len(unknown):,}, with {sum(row.bytes for row in unknown):,}"
+                f" bytes. The largest is {unknown[0].name}; give class files with -cp."
             )
+        if unknown and vm.machine.release != release:
+            text = f"Classes whose fields are unknown are taken to inherit the same fields as on JDK {release}."
+            stats.rest_on("assumed", text)
         if self._histogram.cut_off:
             cause = "it is cut off; only the rows that are there are counted"
             stats.problems.append(Problem(Path(self._path).name, cause, str(self._path)))
@@ -83,6 +105,15 @@ class ListedHeap:
             return self._layouts(vm, library).of(name)
         except InputError:
             return None
+
+    def _range(self, row: HistogramRow, vm: VM) -> Range:
+        if row.name.endswith("[]"):
+            return bounds.of_arrays(row, _array_type(row), self.vm, vm)
+        if row.name == STACK_CHUNK:
+            before, after = (self._layout(row.name, each, self.vm) for each in (self.vm, vm))
+            if before and after and origin.geometry(vm) != origin.geometry(self.vm):
+                return bounds.of_stack_chunks(row, self.vm, vm, before.size, after.size)
+        return bounds.of_instances(row, self.vm, vm, of_one_size=row.name not in _OF_MANY_SIZES)
 
     def _class(self, row: HistogramRow, vm: VM) -> ClassWeight:
         before, after = (self._layout(row.name, each, self.vm) for each in (self.vm, vm))
@@ -99,7 +130,7 @@ class ListedHeap:
 
     def _array(self, row: HistogramRow, vm: VM) -> ClassWeight:
         """Unless the two VMs lay them out alike, this assumes that no length is likelier than the next."""
-        before, after = (_Geometry(each, "int[]" if row.name in _FILLER_ARRAYS else row.name) for each in (self.vm, vm))
+        before, after = (_Geometry(each, _array_type(row)) for each in (self.vm, vm))
         if before.key == after.key:
             return ClassWeight(*row, None)
         if row.bytes <= row.count * before.smallest:
@@ -110,12 +141,21 @@ class ListedHeap:
             total = max(total - total % vm.machine.alignment, row.count * after.smallest)
         return ClassWeight(row.name, row.count, total, None, "estimated")
 
-    def _own_vm(self, module: re.Match[str] | None) -> VM:
+    def _release(self) -> int | None:
+        """If the histogram tells."""
+        if version := origin.parse_version(self._histogram.java_base):
+            self._notes.append(f"The histogram's java.base is {self._histogram.java_base}.")
+            return version[0]
+        counts = {row.name: row.count for row in self._rows}
+        strings_hold_chars = counts.get("char[]", 0) > max(counts.get("byte[]", 0), counts.get(STRING, 0) // 2)
+        if self._histogram.predates_modules or (STRING in counts and strings_hold_chars):
+            return OLDEST
+        return None
+
+    def _own_vm(self) -> tuple[VM, list[Caveat]]:
         registry, usual = self._workspace.registry, self._workspace.vms[0].machine.release
-        version = module and origin.parse_version(module[1])
-        releases = (
-            [origin.modelled(version[0])] if version else dict.fromkeys([origin.modelled(usual), *INDEXED_RELEASES])
-        )
+        told = self._release()
+        releases = [origin.modelled(told)] if told else dict.fromkeys([origin.modelled(usual), *INDEXED_RELEASES])
         bits = reduce(or_, (row.bytes for row in self._rows), 0)
         telling = [row for row in self._rows if row.name not in _OF_MANY_SIZES and "[" not in row.name][:_TELLING_ROWS]
         alignments = [each for each in origin.ALIGNMENTS if each <= max(bits & -bits, origin.ALIGNMENTS[0])]
@@ -130,18 +170,23 @@ class ListedHeap:
             for each in alignments
             for vm in origin.candidates(release, (8, 4), each, registry)
         ]
-        vm = max(vms, key=lambda vm: sum(sizes(vm)))
-        vm = origin.with_placement_flags(vm, lambda vm: sizes(vm).count(False), registry)
-        fits = sizes(vm)
-        if module:
-            self._notes.append(f"The histogram's java.base is {module[1]}.")
-        if any(fits):
-            self._notes.append(
-                f'It is taken to be from VM "{vm.spec}", which explains {sum(fits)} of {len(fits)} known sizes.'
-            )
+        explained = {vm: sum(sizes(vm)) for vm in vms}
+        best = max(vms, key=explained.__getitem__)
+        has_rival = any(explained[vm] == explained[best] and origin.geometry(vm) != origin.geometry(best) for vm in vms)
+        vm = origin.with_placement_flags(best, lambda vm: sizes(vm).count(False), registry)
+        fits, doubts = sizes(vm), origin.stand_ins(told) if told else []
+        evidence = f'It is taken to be from VM "{vm.spec}", which explains {sum(fits)} of {len(fits)} known sizes.'
+        if not any(fits):
+            doubts.append(Caveat("assumed", f'No size in the histogram tells its VM, so VM "{vm.spec}" is assumed.'))
+        elif not told or has_rival or sum(fits) < _CONVINCING_SHARE * len(fits):
+            doubts.append(Caveat("assumed", f"The histogram does not settle its VM. {evidence}"))
         else:
-            self._notes.append(f'No size in the histogram tells its VM, so VM "{vm.spec}" is assumed.')
-        return vm
+            self._notes.append(evidence)
+        return vm, doubts
+
+
+def _array_type(row: HistogramRow) -> str:
+    return "int[]" if row.name in _FILLER_ARRAYS else row.name
 
 
 class _Geometry:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.jdk import Version
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import NEWEST, OLDEST
@@ -43,13 +44,38 @@ def modelled(release: int) -> int:
     return min(max(release, OLDEST), NEWEST)
 
 
+def stand_ins(release: int) -> list[Caveat]:
+    if release == modelled(release):
+        return []
+    return [Caveat("assumed", f"JDK {release} is not modelled, so JDK {modelled(release)} stands in.")]
+
+
+def same_objects(own: VM, other: VM) -> list[Caveat]:
+    """Another release's library would make other objects, which no file can tell."""
+    release = own.machine.release
+    if other.machine.release == release:
+        return []
+    strings = ", so strings stay in char[]" if release == OLDEST else ""
+    return [Caveat("assumed", f"The heap keeps the objects that JDK {release} made{strings}.")]
+
+
+def contradictions(stated: VM, evident: VM) -> list[Caveat]:
+    if (stated.machine.release, *geometry(stated)) == (evident.machine.release, *geometry(evident)):
+        return []
+    return [Caveat("assumed", f'VM "{stated.spec}" is taken as stated, though the file points to "{evident.spec}".')]
+
+
+def geometry(vm: VM) -> tuple[int, ...]:
+    return vm.machine.word_size, vm.header.size, vm.machine.reference_size, vm.machine.alignment
+
+
 def candidates(release: int, word_sizes: Iterable[int], alignment: int, registry: Registry) -> list[VM]:
     """One VM for each way that the release can size headers and references, the most usual first."""
-    aligned = f" -XX:ObjectAlignmentInBytes={alignment}" * (alignment != ALIGNMENTS[0])
+    aligned = "" if alignment == ALIGNMENTS[0] else f" -XX:ObjectAlignmentInBytes={alignment}"
     by_word = {4: [" -d32"], 8: [oops + header + aligned for header in _HEADER_FLAGS for oops in _REFERENCE_FLAGS]}
     distinct: dict[tuple[int, ...], VM] = {}
     for vm in _existing((f"{release}{flags}" for word in word_sizes for flags in by_word[word]), registry):
-        distinct.setdefault((vm.machine.word_size, vm.header.size, vm.machine.reference_size), vm)
+        distinct.setdefault(geometry(vm), vm)
     return list(distinct.values())
 
 

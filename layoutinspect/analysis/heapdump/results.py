@@ -9,6 +9,8 @@ from layoutinspect.analysis.findings import Findings
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
 Basis = Literal["exact", "estimated", "unchanged"]
+Range = tuple[int, int]
+"""The least and the most bytes."""
 _BY_RISING_DOUBT: tuple[Basis, ...] = ("exact", "estimated", "unchanged")
 
 
@@ -27,10 +29,23 @@ class DumpStats(Findings, kw_only=True):
 
     classes: list[ClassWeight]
     """Largest first. Classes of one name from several loaders are added up."""
+    ranges: dict[str, Range] | None = None
+    """From a histogram: of each class whose bytes are not known exactly."""
 
     @property
     def total(self) -> int:
         return sum(each.bytes for each in self.classes)
+
+    @property
+    def range(self) -> Range | None:
+        """From a histogram: between what the true total lies."""
+        if self.ranges is None:
+            return None
+        ranges = list(map(self.range_of, self.classes))
+        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
+
+    def range_of(self, weight: ClassWeight) -> Range:
+        return (self.ranges or {}).get(weight.name, (weight.bytes, weight.bytes))
 
     @property
     def count(self) -> int:
@@ -45,6 +60,8 @@ class DumpStats(Findings, kw_only=True):
 class ClassChange(Struct, frozen=True, gc=False):
     weight: ClassWeight
     change: int
+    range: Range
+    """Of the change."""
 
 
 class DumpEstimates(Struct):
@@ -53,10 +70,13 @@ class DumpEstimates(Struct):
     vms: list[DumpStats]
 
     def changes(self, stats: DumpStats) -> list[ClassChange]:
-        """The classes that gain or lose bytes on one of the VMs, the greatest change first."""
+        """The classes that may gain or lose bytes on one of the VMs, the greatest change first."""
         before = {each.name: each.bytes for each in self.source.classes}
-        changes = (ClassChange(each, each.bytes - before.get(each.name, 0)) for each in stats.classes)
-        return sorted((each for each in changes if each.change), key=lambda each: -abs(each.change))
+        changes = []
+        for each in stats.classes:
+            old, (low, high) = before.get(each.name, 0), stats.range_of(each)
+            changes.append(ClassChange(each, each.bytes - old, (low - old, high - old)))
+        return sorted((each for each in changes if any(each.range)), key=lambda each: -max(map(abs, each.range)))
 
 
 class DuplicateClass(Struct, frozen=True, gc=False):

@@ -2,67 +2,94 @@
 
 from typing import Unpack
 
+from layoutinspect.analysis.heapdump.choices import (
+    Choice,
+    chosen,
+    is_only_flags,
+    single_changes,
+    unmodelled_flags,
+    whole_vms,
+)
 from layoutinspect.analysis.heapdump.dumped import DumpedHeap
 from layoutinspect.analysis.heapdump.listed import ListedHeap
 from layoutinspect.analysis.heapdump.opening import open_dump
+from layoutinspect.analysis.heapdump.piped import as_regular_file
 from layoutinspect.analysis.heapdump.results import DumpEstimates, DumpStats
 from layoutinspect.analysis.heapdump.signature import is_heap_dump
 from layoutinspect.classpath.parallel import Progress
-from layoutinspect.errors import InputError
+from layoutinspect.errors import InputError, VMError
 from layoutinspect.files import PathLike
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import resolve_vms
 from layoutinspect.workspace import Options, VMs, Workspace, as_list
 
+Heap = DumpedHeap | ListedHeap
 
-def dump_stats(path: PathLike, vm: VMs = (), **options: Unpack[Options]) -> list[DumpStats]:
+
+def dump_stats(
+    path: PathLike, vm: VMs = (), *, histogram: int | None = None, **options: Unpack[Options]
+) -> list[DumpStats]:
     """Count, bytes and padding by class, of a heap dump or a class histogram.
 
     Without `vm`, on the VM that made it, as far as the file tells. Each `vm` overrules that.
+    `histogram` chooses among several in the file: 1 is the first, and -1 the last.
     """
     vm = as_list(vm)
-    workspace = workspace_for(vm, options)
-    heap = read_heap(path, workspace, None, options.get("progress"))
+    workspace = Workspace((), whole_vms(vm), **options)
+    heap = read_heap(path, workspace, None, histogram, options.get("progress"))
+    choices = chosen(vm, heap.source, workspace.registry)
     if isinstance(heap, ListedHeap):  # its bytes are measured, so a VM can only explain them
-        return [heap.made_by(each).weigh(each) for each in chosen_vms(vm, workspace, heap.vm)]
-    return [heap.weigh(each) for each in chosen_vms(vm, workspace, heap.vm)]
+        return [heap.made_by(each.vm).weigh(*each) for each in choices]
+    return [heap.weigh(*each) for each in choices]
 
 
 def dump_estimates(
-    path: PathLike, vm: VMs = "all", *, source_vm: str | VM | None = None, **options: Unpack[Options]
+    path: PathLike,
+    vm: VMs = (),
+    *,
+    source_vm: str | VM | None = None,
+    histogram: int | None = None,
+    **options: Unpack[Options],
 ) -> DumpEstimates:
-    """The heap of a dump or a class histogram on each VM. `source_vm` says which VM made the file."""
-    vm = as_list(vm) or ["all"]
-    workspace = workspace_for(source_vm or (), options)
-    resolve_vms(_with_base(vm), workspace.registry)
+    """The heap of a dump or a class histogram on each VM. `source_vm` says which VM made the file.
+
+    Without `vm`, on those that differ from that VM in one thing.
+    """
+    vm = as_list(vm)
+    if source_vm and is_only_flags(source_vm):
+        raise InputError(f'the VM that made the file needs its release too, as in "17 {source_vm}"')
+    workspace = Workspace((), source_vm or (), **options)
+    resolve_vms(whole_vms(vm), workspace.registry)  # refuses a wrong VM before a long read
     if len(workspace.vms) > 1:
         raise InputError(f"one VM made the file, not {len(workspace.vms)}")
-    if source_vm and not _with_base(source_vm):
-        raise InputError(f'the VM that made the file needs its release too, as in "17 {source_vm}"')
-    heap = read_heap(path, workspace, workspace.vms[0] if source_vm else None, options.get("progress"))
-    vms = chosen_vms(vm, workspace, heap.vm)
-    return DumpEstimates(heap.weigh(heap.vm), [heap.weigh(each) for each in vms])
+    heap = read_heap(path, workspace, workspace.vms[0] if source_vm else None, histogram, options.get("progress"))
+    choices = chosen(vm, heap.source, workspace.registry) if vm else single_changes(heap.source, workspace.registry)
+    for choice in choices:
+        if cause := next(unmodelled_flags(choice.vm, heap.vm), None):
+            raise VMError(
+                f'--vm "{choice.vm.spec}": {cause}. If the VM that made the file had it too, say so with --source-vm'
+            )
+    source = heap.weigh(heap.vm, heap.source.caveats)
+    projections = [project(heap, each) for each in choices]
+    for each in projections:
+        if each.vm.spec != heap.vm.spec and (each.classes, each.ranges) == (source.classes, source.ranges):
+            each.notes.append("No object changes its size on this VM, and nothing but objects is weighed.")
+    return DumpEstimates(source, projections)
 
 
-def workspace_for(vm: VMs, options: Options) -> Workspace:
-    """Refuses a wrong VM before a long read."""
-    return Workspace((), _with_base(vm), **options)
-
-
-def chosen_vms(vm: VMs, workspace: Workspace, own: VM) -> list[VM]:
-    """A text that is only flags applies to the VM that made the file."""
-    return resolve_vms(as_list(vm) or [own], workspace.registry, own.spec)
-
-
-def _with_base(vm: VMs) -> list[str | VM]:
-    return [each for each in as_list(vm) if isinstance(each, VM) or each.strip()[:1] not in "+-"]
+def project(heap: Heap, choice: Choice) -> DumpStats:
+    """A projection rests on what its start does, however fully its own VM was stated."""
+    return heap.weigh(choice.vm, list(dict.fromkeys([*heap.source.caveats, *choice.caveats])))
 
 
 def read_heap(
-    path: PathLike, workspace: Workspace, stated: VM | None, progress: Progress | None
-) -> DumpedHeap | ListedHeap:
-    if not is_heap_dump(path) and not str(path).endswith((".hprof", ".gz")):
-        return ListedHeap(path, workspace, stated)
-    with open_dump(path, progress) as dump:
-        census, _ = dump.census()
-    return DumpedHeap(path, census, workspace, stated)
+    given: PathLike, workspace: Workspace, stated: VM | None, histogram: int | None, progress: Progress | None
+) -> Heap:
+    with as_regular_file(given) as path:
+        if not is_heap_dump(path) and not str(path).endswith(".hprof"):
+            return ListedHeap(path, workspace, stated, histogram)
+        if histogram is not None:
+            raise InputError(f"{path}: --histogram chooses among class histograms, and this is a heap dump")
+        with open_dump(path, progress) as dump:
+            census, _ = dump.census()
+        return DumpedHeap(path, census, workspace, stated)

@@ -23,12 +23,25 @@ function saving(row) {
   return first === null || !known.length ? null : first - Math.min(...known);
 }
 
+// The least and the most bytes, which differ where a histogram leaves them open.
+function range(row, vm = state.vm) {
+  const { bytes } = figures(row, vm);
+  return data.vms[vm].ranges[row.at] ?? [bytes, bytes];
+}
+
+function savingRange(row) {
+  if (saving(row) === null) return [null, null];
+  const [[least, most], ...others] = data.vms.map((_, vm) => range(row, vm));
+  const known = (state.vm ? [others[state.vm - 1]] : others).filter(([low]) => low !== null);
+  return [least - Math.min(...known.map(([, high]) => high)), most - Math.min(...known.map(([low]) => low))];
+}
+
 const columns = [
   data.counted && { key: "count", title: "Count", value: (row) => row.count },
   data.counted && { key: "each", title: "Each", value: (row) => figures(row).size },
-  { key: "size", title: data.counted ? "Bytes" : "Size", value: (row) => figures(row).bytes },
+  { key: "size", title: data.counted ? "Bytes" : "Size", value: (row) => figures(row).bytes, range },
   { key: "waste", title: "Lost", value: (row) => figures(row).waste },
-  data.vms.length > 1 && { key: "saving", title: "Saving", value: saving },
+  data.vms.length > 1 && { key: "saving", title: "Saving", value: saving, range: savingRange },
   { key: "name", title: "Class" },
 ].filter(Boolean);
 
@@ -44,6 +57,11 @@ const number = (value) => (value === null ? "-" : formatter.format(value));
 const bytesText = (value) => `${number(value)} byte${value === 1 ? "" : "s"}`;
 const simpleName = (name) => name.slice(name.lastIndexOf(".") + 1);
 const remarks = (row) => (row.abstract ? " (abstract)" : "") + (row.estimated ? " (estimated)" : "");
+
+function cellText(row, column) {
+  if (column.range) return [...new Set(column.range(row))].map(number).join(" to ");
+  return column.value ? number(column.value(row)) : row.name + remarks(row);
+}
 
 function matches(row, parts) {
   row.searched ??= `${row.name} ${row.source}`.toLowerCase();
@@ -78,7 +96,7 @@ function list() {
 function drawMore() {
   for (const row of state.listed.slice(state.drawn, state.drawn + PAGE)) {
     const line = byId("rows").insertRow();
-    line.append(...columns.map(({ value }) => element("td", value ? number(value(row)) : row.name + remarks(row))));
+    line.append(...columns.map((column) => element("td", cellText(row, column))));
     line.tabIndex = 0;
     line.ariaCurrent = row === state.chosen ? "true" : null;
     line.onclick = line.onfocus = () => {
@@ -170,10 +188,12 @@ function drawDetail() {
 
 function switchVm() {
   state.vm = byId("vm").selectedIndex;
-  const { lines, failures } = data.vms[state.vm];
+  const { lines, failures, mark } = data.vms[state.vm];
+  const { title } = columns.find((column) => column.key === "size");
+  byId("titles").querySelector("[data-key=size] button").textContent = mark ? `${title} (${mark})` : title;
   byId("about").textContent = `${lines[0]}. ${lines.slice(1).join(" ")}`;
   byId("failures").hidden = !failures.length;
-  byId("failures").firstChild.textContent = `${number(failures.length)} could not be laid out`;
+  byId("failures").firstChild.textContent = `${number(failures.length)} could not be read or laid out`;
   byId("failures").lastChild.replaceChildren();
   for (const failure of failures) byId("failures").lastChild.append(element("li", failure));
   list();

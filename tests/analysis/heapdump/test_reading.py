@@ -1,11 +1,13 @@
 """The forms that a dump comes in, and the ways in which it can be broken."""
 
 import gzip
+import lzma
 import os
 import random
 import struct
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -166,14 +168,44 @@ def test_too_many_array_types(tmp_path):
     ("data", "cause"),
     [
         (b"", "not a heap dump"),
-        (b"PK\3\4", "not a heap dump"),
+        (b"PK\3\4", "it is a zip archive; unpack it, or pipe `unzip -p"),
+        (b"\x28\xb5\x2f\xfd", "zstd -dc"),
+        (lzma.compress(b"JAVA PROFILE"), "xz -dc"),
+        (gzip.compress(tarfile.TarInfo("app.hprof").tobuf(), mtime=0), "it is a tar.gz archive"),
         (b"JAVA PROFILE 1.0", "cut off inside its header"),
         (b"JAVA PROFILE 1.0.3\0" + bytes(12), "Android"),
         (b"JAVA PROFILE 1.0.2\0" + bytes(12), "identifiers have 0 bytes"),
     ],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_what_is_no_dump(tmp_path, data, cause):
     assert cause in failure("heapdump", "stats", saved(tmp_path, data))
+
+
+@pytest.mark.parametrize("piece", [b"password=hunter2\0\0\x21", b"password=hunter2\n" * 9, b"1: 2 3 hunter2\nmore"])
+def test_a_later_piece_of_a_split_dump_stays_secret(tmp_path, piece):
+    (tmp_path / "xab").write_bytes(piece)
+    for command in (("heapdump", "stats"), ("heapdump", "duplicates"), ("report", "Object", "--counts")):
+        said = cli(*command, tmp_path / "xab", status=2).output
+        assert "xab: " in said
+        assert "hunter2" not in said
+
+
+@pytest.mark.parametrize(
+    ("command", "data"),
+    [
+        ("heapdump stats -", small_heap().bytes()),
+        ("heapdump estimates --vm -Xmx40g /dev/stdin", gzip.compress(small_heap().bytes())),
+        ("report Object --counts -", b"1: 10 320 a.Node\nTotal 10 320\n"),
+    ],
+    ids=["dump", "gzipped dump", "histogram"],
+)
+def test_a_pipe(tmp_path, command, data):
+    arguments = sys.executable, "-m", "layoutinspect", *command.split()
+    done = subprocess.run(arguments, input=data, capture_output=True, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert done.returncode == 0, done.stderr
+    assert b"a.Node" in done.stdout
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_missing_file_and_a_folder(tmp_path):

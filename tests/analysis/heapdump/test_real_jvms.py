@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 import layoutinspect as li
-from tests.support.heaps import compile_shop, read_histogram, snapshot
+from tests.support.heaps import compile_shop, read_histogram, running, snapshot
 from tests.support.outside import javac
 
 pytest.importorskip("numba", reason="needs the extra [heapdump]")
@@ -59,6 +59,43 @@ def test_the_vm_and_the_total_are_the_real_ones(shop, vm):
     assert [row for row in comparable if row.bytes != ours[row.name].bytes] == []
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("25", COMPACT), (COMPACT, "25"), ("17" + G1, "17 -XX:-UseCompressedOops"), ("17 -d32", "17" + G1)],
+)
+def test_the_range_of_a_histogram_holds_the_truth(shop, source, target):
+    dump, histogram = shop(source)
+    [listed], [dumped] = (li.dump_estimates(each, target).vms for each in (histogram, dump))
+    low, high = listed.range
+    assert low < dumped.total < high < low * 1.25
+    real = own(read_histogram(shop(target)[1]).rows)
+    ranges = {each.name: listed.range_of(each) for each in listed.classes}
+    assert [name for name, (_, size) in real.items() if not ranges[name][0] <= size <= ranges[name][1]] == []
+
+
+@pytest.mark.parametrize(("source", "flag"), [("25 -Xmx40g" + G1, "-Xmx31g"), ("25 -XX:+UseZGC", G1.strip())])
+def test_leaving_wide_references(shop, source, flag):
+    dump, histogram = shop(source)
+    [projected] = li.dump_estimates(dump, flag).vms
+    assert own(projected.classes) == own(read_histogram(shop("25")[1]).rows) != own(read_histogram(histogram).rows)
+
+
+@pytest.mark.parametrize(
+    "vm",
+    [
+        "17 -Xlog:gc*,gc+classhisto*=trace:file={}",
+        "8 -XX:+PrintClassHistogramBeforeFullGC -XX:+PrintClassHistogramAfterFullGC -XX:+PrintGCDetails -Xloggc:{}",
+    ],
+)
+def test_a_gc_log(classes, tmp_path, vm):
+    with running(vm.format(tmp_path / "gc.log"), classes, "Shop", 100) as jcmd:
+        jcmd("GC.run")
+    with pytest.raises(li.InputError, match="choose with --histogram"):
+        li.dump_stats(tmp_path / "gc.log")
+    [stats] = li.dump_stats(tmp_path / "gc.log", histogram=-1)
+    assert (stats.vm.spec, stats.rests_on, own(stats.classes)["Shop$Order"]) == (vm.split()[0], [], (100, 4000))
+
+
 def test_the_jvms_own_gzip(classes, tmp_path):
     dump, histogram = snapshot("21", classes, tmp_path / "shop", "Shop", 5000, dump_options=["-gz=1"])
     assert dump.read_bytes()[:2] == b"\x1f\x8b"
@@ -68,6 +105,7 @@ def test_the_jvms_own_gzip(classes, tmp_path):
 @pytest.mark.parametrize("vm", ["8", "17" + G1, COMPACT])
 def test_duplicates(shop, vm):
     [result] = li.dump_duplicates(shop(vm)[0], values=True, top=60)
+    assert result.rests_on == []
     groups = {(group.name, group.value): (group.copies, group.saving) for group in result.groups}
     assert groups["java.lang.String", '"hunter2€"'] == (1000, 999 * (24 + 32))
     assert groups["java.lang.Double", "{value=2.5}"][0] == 1000

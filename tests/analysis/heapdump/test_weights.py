@@ -48,7 +48,7 @@ def test_stats(save):
 
 def test_estimates(save):
     path = save(small_heap())
-    document = json.loads(cli("heapdump", "estimates", path, "--format", "json").stdout)
+    document = json.loads(cli("heapdump", "estimates", path, "--vm", "all", "--format", "json").stdout)
     assert [entry["vm"] for entry in document["vms"]] == [each.vm.spec for each in li.show("int[0]", "all")]
     assert all(entry["change"] == entry["total"] - document["source"]["total"] for entry in document["vms"])
     estimates = li.dump_estimates(path, ["8", "-Xmx40g"])
@@ -134,6 +134,7 @@ def test_with_no_version(save):
     [stats] = li.dump_stats(save(small_heap(version=None, id_size=4)))
     assert stats.vm.spec == "25 -d32"
     assert "No java.version was found in the dump: this assumes JDK 25." in stats.notes
+    assert stats.jdk == "JDK 25 classes from the heap dump; the update is unknown"
 
 
 def test_a_plugin_vm(save):

@@ -74,7 +74,7 @@ class Dump:
         def start() -> _Pass:
             mine = [extra(plan.strings)] if extra else []
             extras.extend(mine)
-            return _Pass(Catalog(), Tally(plan.watch), [finder, *mine])
+            return _Pass(Catalog(), Tally(plan.watch, self.id_size), [finder, *mine])
 
         passes = self._reader.read(self._first_objects, start, self._progress, digests=bool(extra))
         for each in passes:
@@ -135,6 +135,7 @@ class Dump:
                 if isinstance(type_, str):
                     arrays[type_].elements += counted.elements
                     arrays[type_].by_residue.update(counted.by_residue)
+                    arrays[type_].cut |= (counted.kind, counted.type) in tally.cut_arrays
                 else:
                     known = instances.setdefault(type_, Instances(spacing=counted.spacing))
                     known.count += counted.number

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from layoutinspect.analysis.heapdump.hprof.compiled import Bytes, Indexes, Numbers, helper, identifier, kernel
 from layoutinspect.analysis.heapdump.hprof.finder import StringFields
@@ -39,6 +40,9 @@ Strings, and the arrays that they might own, have a part each."""
 
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
+_TELLING_LENGTHS = 20
+_LONGEST_TELLING = 1 << 12
+
 
 class Groups(NamedTuple):
     """Columns, with a row for each set of equal objects."""
@@ -50,11 +54,24 @@ class Groups(NamedTuple):
     address: Numbers
     """The lowest."""
 
+    def only(self, wanted: NDArray[np.bool_]) -> "Groups":
+        return Groups(*(column[wanted] for column in self))
+
 
 class StringGroups(NamedTuple):
     strings: Groups
     arrays: Groups
     """Row for row, the distinct arrays behind the strings."""
+
+
+class Equal(NamedTuple):
+    strings: StringGroups
+    others: Groups
+    """Without the arrays of strings."""
+    texts_are_alike: bool
+    """Whether strings of one length hardly ever differ, as after a sanitiser and in no live heap."""
+    numbers_are_alike: bool
+    """Whether no two primitive arrays of one type and length differ, byte[] and char[] aside."""
 
 
 @helper
@@ -143,8 +160,8 @@ class Digests:
                 start += count
 
 
-def find_equal(digests: list[Digests]) -> tuple[StringGroups, Groups]:
-    """The equal strings; then all other equal objects, but for the arrays of strings. It empties `digests`."""
+def find_equal(digests: list[Digests]) -> Equal:
+    """It empties `digests`."""
 
     def part(number: int) -> Numbers:
         rows = digests[0].parts.pop(number, bytearray())
@@ -152,23 +169,36 @@ def find_equal(digests: list[Digests]) -> tuple[StringGroups, Groups]:
             rows += each.parts.pop(number, b"")
         return np.frombuffer(rows, np.int64).reshape(-1, 4)
 
-    others = [_equal_rows(part(number)) for number in range(_STRINGS)]
+    others, shapes, numbers_differ = [], set[tuple[int, int]](), False
+    for rows in map(part, range(_STRINGS)):
+        firsts = _firsts(rows[:, _DIGEST])
+        others.append(_equal_rows(rows, firsts))
+        if not numbers_differ:
+            distinct = rows[np.unique(firsts[rows[:, _SHAPE] >> _KIND_SHIFT == PRIMITIVE_ARRAY])]
+            expected = len(shapes) + len(distinct)
+            shapes.update(zip(distinct[:, _TYPE].tolist(), distinct[:, _SHAPE].tolist(), strict=True))
+            numbers_differ = len(shapes) < expected
     strings, texts = part(_STRINGS), part(_TEXTS)
     array_of = _firsts(np.concatenate([texts[:, _ADDRESS], strings[:, _DIGEST]]))[len(texts) :]
     has_array = array_of < len(texts)
     strings, array_of = strings[has_array], array_of[has_array]
     is_owned = np.zeros(len(texts), np.bool_)
     is_owned[array_of] = True
-    return _equal_strings(strings, array_of, texts), _joined([*others, _equal_rows(texts[~is_owned])])
+    unowned = texts[~is_owned]
+    others.append(_equal_rows(unowned, _firsts(unowned[:, _DIGEST])))
+    firsts = _firsts(texts[array_of, _DIGEST] ^ strings[:, _SHAPE])
+    of_distinct = texts[array_of[firsts == np.arange(len(firsts))], _SHAPE] & (1 << _KIND_SHIFT) - 1
+    lengths = np.count_nonzero(np.bincount(of_distinct.clip(max=_LONGEST_TELLING)))
+    alike = lengths >= _TELLING_LENGTHS and len(of_distinct) < 2 * lengths
+    return Equal(_equal_strings(strings, firsts, array_of, texts), _joined(others), bool(alike), not numbers_differ)
 
 
-def _equal_rows(rows: Numbers) -> Groups:
-    leaders, copies, lowest = _repeated(_firsts(rows[:, _DIGEST]), rows[:, _ADDRESS])
+def _equal_rows(rows: Numbers, firsts: Indexes) -> Groups:
+    leaders, copies, lowest = _repeated(firsts, rows[:, _ADDRESS])
     return _groups(rows[leaders], copies, lowest)
 
 
-def _equal_strings(strings: Numbers, array_of: Indexes, texts: Numbers) -> StringGroups:
-    firsts = _firsts(texts[array_of, _DIGEST] ^ strings[:, _SHAPE])
+def _equal_strings(strings: Numbers, firsts: Indexes, array_of: Indexes, texts: Numbers) -> StringGroups:
     leaders, copies, lowest = _repeated(firsts, strings[:, _ADDRESS])
     # An array counts for one of the strings that share it, and those are equal.
     group_of_array = np.full(len(texts), len(strings))

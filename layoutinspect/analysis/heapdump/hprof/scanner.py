@@ -60,6 +60,12 @@ def content_size(kind: Any, type_: Any, length: Any, id_size: int) -> Any:
     return length * (1 if kind == INSTANCE else value_size(REFERENCE if kind == OBJECT_ARRAY else type_, id_size))
 
 
+def is_longest(kind: int, type_: int, length: int, id_size: int) -> bool:
+    """Whether it is an array with no room for another element, as a record's length has 32 bits."""
+    header = 9 + 2 * id_size if kind == OBJECT_ARRAY else 10 + id_size
+    return kind != INSTANCE and header + (length + 1) * int(content_size(kind, type_, 1, id_size)) >= 1 << 32
+
+
 @helper
 def _put(rows: Numbers, index: int, kind: Any, id_: Any, type_: Any, length: Any, data: Any) -> int:
     row = np.uint64(index)

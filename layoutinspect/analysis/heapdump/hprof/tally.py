@@ -10,7 +10,7 @@ import numpy as np
 from layoutinspect.analysis.heapdump.census import PERIOD
 from layoutinspect.analysis.heapdump.hprof.compiled import Bytes, Indexes, Numbers, kernel, u4
 from layoutinspect.analysis.heapdump.hprof.reader import Batch
-from layoutinspect.analysis.heapdump.hprof.scanner import COLUMNS, DATA, ID, INSTANCE, KIND, LENGTH, TYPE
+from layoutinspect.analysis.heapdump.hprof.scanner import COLUMNS, DATA, ID, INSTANCE, KIND, LENGTH, TYPE, is_longest
 from layoutinspect.errors import InputError
 
 MAX_CLASSES, MAX_ARRAY_CLASSES = 1_000_000, 50_000
@@ -103,8 +103,8 @@ def _count(
 
 
 class Tally:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, watch: Watch, id_size: int) -> None:
+        self._watch, self._id_size = watch, id_size
         self._multiplier = np.uint64(secrets.randbits(64) | 1)  # so that no file can be made to collide
         # Pages of zeros take no memory until they are written.
         self._table = np.zeros(1 << _TABLE_BITS, np.uint32)
@@ -112,6 +112,8 @@ class Tally:
         self._residues = np.zeros((MAX_ARRAY_CLASSES + 1, PERIOD), np.int64)
         self._totals = np.zeros(4, np.int64)
         self.stack_words: Counter[int] = Counter()
+        self.cut_arrays: set[tuple[int, int]] = set()
+        """Their kinds and types."""
         self.neighbours = np.empty((0, COLUMNS), np.int64)
         """The scanner's rows."""
 
@@ -132,6 +134,9 @@ class Tally:
             raise InputError(
                 f"it has objects of more than {MAX_CLASSES:,} classes or {MAX_ARRAY_CLASSES:,} array types"
             )
+        for kind, _, type_, length, _ in batch.objects[-1:].tolist():  # a large object is the last of its batch
+            if is_longest(kind, type_, length, self._id_size):
+                self.cut_arrays.add((kind, type_))
         if count:
             rows = batch.objects[watched[:count]]
             is_chunk = (rows[:, KIND] == INSTANCE) & (rows[:, TYPE] == watch.chunk_class)
