@@ -1,7 +1,11 @@
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.support.outside import java_home
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -20,3 +24,16 @@ def pytest_runtest_makereport():
 def no_java(monkeypatch):
     monkeypatch.delenv("JAVA_HOME", raising=False)
     monkeypatch.setenv("PATH", "")
+
+
+@pytest.fixture(scope="session")
+def sizer():
+    """The size of the class that JDK 21 loads, by its name and its class path."""
+    command = [java_home(21) / "bin" / "java", "-Xint", Path(__file__).parent / "support" / "Sizer.java"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
+
+        def size(name, classpath):
+            print(name, *classpath, sep="\t", file=jvm.stdin, flush=True)
+            return int(jvm.stdout.readline())
+
+        yield size

@@ -90,7 +90,7 @@ def command(
 
             emit(as_html(ranking, advice is not False), output)
         case "markdown":
-            emit(render.as_markdown(ranking, advice), output)
+            emit(render.as_markdown(ranking, advice).encode(), output)
         case "text":
             emit(render.as_text(ranking, advice), output)
     finish(ranking.reports)

@@ -51,6 +51,59 @@ main()
         os.killpg(running.pid, 0)
 
 
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_workers_end_with_their_parent(large_jar, number, status):
+    script = f"""
+import os, sys, time
+from layoutinspect.classpath import parallel
+from layoutinspect.cli.main import main
+parallel._worker_count = lambda: 2
+parent = os.getpid()
+parallel._parse = lambda batch: (batch[1][0].endswith("C0.class") and os.kill(parent, {int(number)}), time.sleep(1), [])[2]
+sys.argv[1:] = ["report", {str(large_jar)!r}]
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)  # until the pipes close
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_ctrl_c_during_start_up():
+    script = """
+import runpy, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == "typer":
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupting())
+runpy.run_module("layoutinspect", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("device", ["/dev/stdout", "/dev/fd/1", "log"])
+def test_an_open_log_is_appended_to(tmp_path, device):
+    (tmp_path / "log").write_text("earlier\n")
+    run("sh", "-c", f'{{ "$@" -o {device}; echo later; }} >> log', "sh", *COMMAND, "show", "Object", cwd=tmp_path)
+    assert re.fullmatch(r"(?s)earlier\nVM 25.*Object: 16 bytes.*later\n", (tmp_path / "log").read_text())
+
+
+@pytest.mark.parametrize("command", ["show", "report"])
+def test_markdown_is_utf8_in_any_locale(tmp_path, command):
+    write_class(tmp_path, "p.Größe名", ["I x"])
+    done = process(command, tmp_path, "--format", "markdown", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Größe名".encode() in done.stdout
+
+
+def test_more_jars_than_the_usual_limit_of_open_files(tmp_path):
+    import resource
+
+    for number in range(300):
+        write_jar(tmp_path / f"{number}.jar", {f"C{number}.class": class_file(f"C{number}")})
+    few = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1024))  # noqa: E731
+    assert process("report", tmp_path, preexec_fn=few).returncode == 0
+
+
 def test_a_script_that_spawns_its_own_processes_needs_no_main_guard(large_jar, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
@@ -65,13 +118,13 @@ def test_a_full_disk_keeps_the_old_baseline(tmp_path):
     import resource
 
     (tmp_path / "layoutinspect.toml").write_text('baseline = "b.json"\n[[rule]]\nclasses = "*"\nmax-growth = 0\n')
-    (tmp_path / "b.json").write_text("old")
+    (tmp_path / "b.json").write_text('{"schema": 1, "vms": [], "classes": {}}')
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))  # noqa: E731
     quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     done = process("check", SAMPLES / "layout", "--update", cwd=tmp_path, preexec_fn=full, env=quiet)
-    assert (done.returncode, b"b.json: cannot write it" in done.stderr) == (2, True)
+    assert (done.returncode, b"b.json: cannot write it: File too large" in done.stderr) == (2, True)
     assert {path.name: path.read_text()[:3] for path in tmp_path.iterdir()} == {
-        "b.json": "old",
+        "b.json": '{"s',
         "layoutinspect.toml": "bas",
     }
 

@@ -71,7 +71,7 @@ def test_is_this_field_free():
     ("edit", "cause"),
     [
         (["--add", "itn mask"], "not a primitive"),
-        (["--add", "int a, b"], "not a field"),
+        (["--add", "int a b"], "not a field"),
         (["--add", "static int x"], "static"),
         (["--add", "int value"], "already has"),
         (["--drop", "valeu"], "it has value"),

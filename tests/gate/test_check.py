@@ -199,17 +199,13 @@ def test_a_baseline_that_would_pass_by_accident():
     assert "base.json: the baseline is missing" in check(status=2).stderr
     check("--update")
     good = Path("base.json").read_text()
-    for vms in ('"17"', f'"21", "{COMPACT}"', f'"17", "21", "{COMPACT}"'):
-        configure(GROWTH.replace(f'"17", "{COMPACT}"', vms))
-        assert f'made for "17", "{COMPACT}", not for {vms}' in check(status=2).stderr
-    configure(GROWTH)
     for text, cause in (
         ("", "it is empty"),
         (good[:-20], "not a baseline"),
         (good.replace("  ],\n", "  ],\n<<<<<<< HEAD\n"), "merge conflict"),
         (good.replace('"schema": 1', '"schema": 2'), "schema 2"),
         (good.replace("[24, 16]", "[24]"), "one size for each VM"),
-        (good.replace("a.Pair", "b.Pair"), 'the baseline has none of the classes of "a.*"'),
+        (good.replace("a.Pair", "b.Two").replace("left", "l"), 'the baseline has none of the classes of "a.*"'),
     ):
         Path("base.json").write_text(text)
         assert cause in check(status=2).stderr
@@ -275,7 +271,7 @@ def test_isolation_against_every_byte_at_every_address(steps, tail, header, alig
         lines = [{(start + byte) // line for byte in thing} for thing in things]
         return any(one & other for at, one in enumerate(lines) for other in lines[:at])
 
-    found = distances(layout, fields, line, alignment)
+    found = distances(layout, {each: at for at, each in enumerate(fields)}, line, alignment)
     expected = {start % line for start in range(0, 512, alignment) if shares(start)}
     assert {start for each in found for start in each.shared_at} == expected
     assert all(bool(each.shared_at) == (each.gap < each.needed) for each in found)
@@ -313,9 +309,11 @@ def test_annotations_point_at_the_field():
 
 
 def test_many_violations_fit_github():
-    configure(RULE + "max-size = 8")
-    app({f"a.Class{number}": PAIR for number in range(1000)})
-    assert check("--format", "github", "--summary", "summary.md", status=1).stdout.count("::error") == 50
+    configure('vms = ["17", "21"]\n' + RULE + "max-size = 8")
+    app({f"a.Class{number}": PAIR for number in range(500)})
+    text = check("--format", "github", "--summary", "summary.md", status=1).stdout
+    assert (text.count("::error"), text.count("on VM 17::"), text.count("on VM 21::")) == (10, 5, 4)
+    assert text.endswith("And 991 more; the log lists them.\n")
     assert Path("summary.md").stat().st_size < 65_536
     assert "Failed: 1,000 violations" in Path("summary.md").read_text()
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.cli import cli, cli_json, failure
@@ -28,10 +30,17 @@ def test_it_never_passes_by_accident(tmp_path, no_java, rule, cause):
     assert cause in failure(*config(tmp_path, f"{rule}\nmax-footprint = 99999"))
 
 
-def test_a_jdk_of_another_release_gives_an_estimate(tmp_path):
+def test_an_estimate_never_passes(tmp_path):
     rule = 'classes = "objects.Lists"\nfactory = "array"\narguments = [3]\nmax-footprint = 999'
-    text = cli(*config(tmp_path, rule), "--java-home", java_home(17)).stdout
-    assert (text.count("objects.Lists (estimated): array(3)"), text.count("objects.Lists: array(3) makes 128")) == (
-        1,
-        1,
-    )
+    done = cli(*config(tmp_path, rule), "--java-home", java_home(17), status=2)
+    assert done.stdout.count("objects.Lists: array(3) makes 128") == 1
+    assert re.search(r"array\(3\): the deep size is estimated.*\(on 8\)", done.stderr)
+
+
+def test_every_factory_of_a_list_is_run(tmp_path):
+    rule = 'classes = "objects.Lists"\nfactory = ["array", "linked"]\narguments = [3]\nmax-footprint = 130'
+    (entry,) = cli_json(*config(tmp_path, rule, '"17"'), "--java-home", java_home(17), status=1)
+    assert [(each["call"], each["passed"]) for each in entry["rules"][0]["verdicts"]] == [
+        ("array(3)", True),
+        ("linked(3)", False),
+    ]

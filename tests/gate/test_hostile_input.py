@@ -45,7 +45,7 @@ def test_text_and_markdown(command):
     assert {child.type for child in inline} == {"text"}
     assert not any("@octocat" in child.content for child in inline)
     for name in HOSTILE_NAMES:
-        assert spelt(name) in text
+        assert spelt(name).replace("##[", "##\\[") in text
         assert spelt(name) in "".join(child.content for child in inline)
 
 

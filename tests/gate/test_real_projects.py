@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sysconfig
 import zipfile
-from itertools import combinations
+from itertools import combinations, product
 
 import pytest
 
@@ -16,6 +16,11 @@ from tests.support.builds import COMPACT
 from tests.support.cli import cli_json
 from tests.support.outside import ROOT, home_for, jar, java_home, jvm_flags, program
 
+WRITTEN_BY_QUEUES = {
+    *("producerLimit", "producerBuffer", "producerMask", "producerBufferLimit", "producerChunk", "producerChunkIndex"),
+    *("consumerBuffer", "consumerMask", "consumerChunk", "cChunk", "blocked", "producerIndexCache", "lookAheadStep"),
+    *("producerQueueLimit",),
+}
 VMS = ["8", "11", "17", COMPACT]
 
 
@@ -99,7 +104,9 @@ def test_the_queues_of_jctools(tmp_path, vm, line):
         fields = (each for field in map(layouts[name].field, hot) for each in real[field.declared_by].fields)
         offsets = {each.offset for each in fields if each.name in hot}
         spots = [(8 if vm == COMPACT else 12) - 1, *offsets, real[name].size]
-        pairs = list(combinations(spots, 2))
+        owners = {field.declared_by for field in layouts[name].fields} & real.keys()
+        others = [each.offset for owner in owners for each in real[owner].fields if each.name in WRITTEN_BY_QUEUES]
+        pairs = [*combinations(spots, 2), *product(offsets, others)]
         return not any((start + a) // line == (start + b) // line for start in range(0, line, 8) for a, b in pairs)
 
     found = {each["name"]: each["passed"] for each in verdicts}

@@ -85,7 +85,7 @@ def read_for_update(path: Path) -> Baseline:
         if '"module": ' in text:
             raise InputError(f"{path}: cannot write it: it is damaged, and other modules share it; mend it") from None
         if text.strip() and not _OWN_START.match(text):
-            raise InputError(f"{path}: cannot write it: it is not a baseline, and its contents would be lost") from None
+            raise InputError(f"{path}: cannot write it: it is not a baseline that this release reads") from None
         return Baseline([], {})
 
 
