@@ -51,8 +51,8 @@ class Ergonomics:
             raise VMError("the initial or minimum heap size (-Xms) is larger than the maximum (-Xmx)")
         if initial and least > initial:
             raise VMError("the minimum heap size is larger than the initial one")
-        if word_size == 4 and max(least, initial, most) >= 4 * GIB:
-            raise VMError("-Xmx and -Xms must be under 4g on a 32-bit JVM")
+        if word_size == 4 and max(least, initial, most, self._number("NewSize")) >= 4 * GIB:
+            raise VMError("-Xmx, -Xms and -Xmn must be under 4g on a 32-bit JVM")
 
     def _named_collector(self) -> str | None:
         flags = self._flags

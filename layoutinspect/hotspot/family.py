@@ -48,7 +48,7 @@ class HotSpot(VMFamily):
         values["UseCompiler"] = _last_of(flags, "-Xint", "-Xmixed", "-Xcomp") != "-Xint"
         ergonomics = Ergonomics(values, known, word_size)
         assumptions = [*ergonomics.assumptions, *_assumptions_on_jdk_classes(flags, values, known)]
-        is_vendors_own = values.get("UseShenandoahGC") and not known.has_own_shenandoah
+        is_vendors_own = "UseShenandoahGC" in values and not known.has_own_shenandoah
         return Machine(
             name=f"HotSpot {release}",
             release=release,
