@@ -26,6 +26,8 @@ CLOCK = Fact(
     (123_456_789_123_456_789, 987_654_321_987),
 )
 ENVIRONMENT = Fact("The code reads the whole environment, taken as empty.", ())
+PROPERTIES = Fact("The code reads all the system properties, and a real JVM has more of them.", ())
+ZONE = Fact("The code asks for the time zone, taken as UTC; state it with -Duser.timezone.", ("America/New_York",))
 _MEMORIES = (64 << 20, 256 << 30)
 _MAX_MEMORY = Fact(
     "The code asks for the heap's limit, taken as that of the simulated heap; state it with -Xmx.", _MEMORIES
@@ -66,14 +68,18 @@ class Host:
         self._flags, self._stated = machine.flags, machine.properties
         self._otherwise = otherwise
         self.line_separator = machine.properties.get("line.separator", "\n")
+        self.zone = str(otherwise.get(ZONE, "UTC"))
         self.assumed: dict[Fact, None] = {}
         """What the code has asked for so far, and nobody has stated."""
 
-    def number(self, fact: Fact, usual: int) -> int:
+    def assume(self, fact: Fact) -> None:
         if fact not in self.assumed:
             asking = next((frame.info.method for frame in java_frames()), None)
             if not (asking and asking.name == "<clinit>" and asking.owner.name in _INDIFFERENT):
                 self.assumed[fact] = None
+
+    def number(self, fact: Fact, usual: int) -> int:
+        self.assume(fact)
         return int(self._otherwise.get(fact, usual))
 
     def processors(self) -> int:
@@ -105,5 +111,5 @@ class Host:
 
     def _text(self, assumption: str, usual: str | None, alternatives: tuple[str, ...] = _TEXTS) -> str | None:
         fact = Fact(assumption, alternatives)
-        self.assumed[fact] = None
+        self.assume(fact)
         return str(self._otherwise[fact]) if fact in self._otherwise else usual

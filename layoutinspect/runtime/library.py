@@ -15,6 +15,7 @@ class Library(NamedTuple):
     """Whether the NoClassDefFoundError for an erroneous class has a cause."""
     counts_arguments: bool
     """Whether a reflective call with the wrong number of arguments says how many it wants."""
+    has_access_contexts: bool
     version_prefix: str
     backtrace_slots: int
     """The length of the Object[] at the head of each piece of a throwable's backtrace."""
@@ -33,6 +34,7 @@ def library_of(release: int) -> Library:
         explains_nulls=release >= 15,
         keeps_initialiser_errors=release >= 17,
         counts_arguments=release >= 18,
+        has_access_contexts=release < 24,
         version_prefix="1." if release == 8 else "",
         backtrace_slots=7 if release >= 19 else 6 if release >= 14 else 5,
         backtrace_link=5 if release >= 19 else 4,

@@ -48,6 +48,11 @@ def test_a_thread_or_loader_that_the_code_made_is_counted(footprint, release, fa
     assert (sizes(result)["long[]"], kinds(result)) == (800_016, caveats)
 
 
+@pytest.mark.parametrize(("release", "size"), [(8, 24), (23, 24), (24, None)])
+def test_a_thread_keeps_the_domains_of_its_maker_until_24(footprint, release, size):
+    assert sizes(footprint("worker", str(release), release)).get("java.security.ProtectionDomain[]") == size
+
+
 def test_the_vms_own_thread_and_loader_are_not(footprint):
     result = footprint("mainThread")
     assert (result.total, result.caveats) == (24, [])
@@ -70,6 +75,8 @@ def test_the_jdk_of_another_release_makes_an_estimate_of_its_own_objects_only(fo
         ("byMemory", "-Xmx"),
         ("byVariable", "SIZE"),
         ("byUser", "-Duser.dir"),
+        ("byZone", "-Duser.timezone"),
+        ("allProperties", "all the system properties"),
         ("byChance", "random"),
     ],
 )
@@ -126,7 +133,7 @@ def test_an_exception_says_that_its_callers_frames_are_unknown():
 def test_a_text_is_one_argument():
     home = java_home(17)
     assert li.footprint("StringBuilder", "17", java_home=home)[0].total == 24 + 16 + 24  # 2 letters, and 16 spare
-    with pytest.raises(li.InputError, match='does not take ."17"'):
+    with pytest.raises(li.InputError, match=r'does not take \("17"\)'):
         li.footprint("java.util.ArrayList", "17", java_home=home)
     assert li.footprint("java.util.ArrayList", 17, java_home=home)[0].total == 24 + 88
     with pytest.raises(li.InputError, match="must be a list"):

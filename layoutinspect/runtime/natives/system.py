@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from layoutinspect.runtime.failures import Exited, UnsupportedError
 from layoutinspect.runtime.frames import used_bytes
-from layoutinspect.runtime.host import CLOCK, ENVIRONMENT, MEMORY_IN_USE
+from layoutinspect.runtime.host import CLOCK, ENVIRONMENT, MEMORY_IN_USE, PROPERTIES, ZONE
 from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.model import Function, JavaClass, Method
 from layoutinspect.runtime.natives.classes import caller, is_called_by_jdk
@@ -35,7 +35,6 @@ _PROPERTIES = {
     "sun.jnu.encoding": "UTF-8",
     "user.language": "en",
     "user.country": "US",
-    "user.timezone": "UTC",
     "java.vm.name": "layoutinspect",
     **dict.fromkeys(("user.home", "user.dir", "java.io.tmpdir"), "/"),
     "java.home": HOME,
@@ -85,7 +84,12 @@ def _versions(version: Sequence[int]) -> dict[str, str]:
 
 def _properties(runtime: "Runtime") -> dict[str, str]:
     if not runtime.natives.properties:
-        runtime.natives.properties = {**_PROPERTIES, **_versions(runtime.jdk.version), **runtime.vm.machine.properties}
+        runtime.natives.properties = {
+            **_PROPERTIES,
+            **_versions(runtime.jdk.version),
+            "user.timezone": runtime.host.zone,
+            **runtime.vm.machine.properties,
+        }
     return runtime.natives.properties
 
 
@@ -93,11 +97,27 @@ def _properties(runtime: "Runtime") -> dict[str, str]:
 def get_property(runtime: "Runtime", name_ref: int, default_ref: int = 0) -> int:
     name = runtime.strings.text(name_ref)
     value = _properties(runtime).get(name)
-    if value == _PROPERTIES.get(name) and not is_called_by_jdk(runtime):
+    if name == "user.timezone":
+        _assume_zone(runtime)
+    elif value == _PROPERTIES.get(name) and not is_called_by_jdk(runtime):
         value = runtime.host.property(name, value)
     elif name in _VERSIONS and runtime.jdk.release != runtime.vm.machine.release and not is_called_by_jdk(runtime):
         value = runtime.host.version(name, value, _versions((runtime.vm.machine.release, 0, 0))[name])
     return default_ref if value is None else runtime.strings.intern(value)
+
+
+def _assume_zone(runtime: "Runtime") -> None:
+    if "user.timezone" not in runtime.vm.machine.properties:
+        runtime.host.assume(ZONE)
+
+
+@made_for("java.util.TimeZone", "setDefaultZone")
+def default_zone(runtime: "Runtime", method: Method) -> Function:
+    def find() -> int:
+        _assume_zone(runtime)
+        return int(runtime.original(method)())
+
+    return find
 
 
 @native(VM, "getSavedProperty")
@@ -134,13 +154,15 @@ def variable(runtime: "Runtime", name_ref: int) -> int:
 
 @native(SYSTEM, "getenv()")
 def environment(runtime: "Runtime") -> int:
-    runtime.host.number(ENVIRONMENT, 0)
+    runtime.host.assume(ENVIRONMENT)
     return int(runtime.static("java.util.Collections", "emptyMap", "()Ljava/util/Map;")())
 
 
 @native(SYSTEM, "getProperties")
 def get_properties(runtime: "Runtime") -> int:
     """A copy."""
+    if not is_called_by_jdk(runtime):
+        runtime.host.assume(PROPERTIES)
     this = runtime.construct("java.util.Properties")
     for name, value in _properties(runtime).items():
         name_ref = runtime.strings.intern(name)
@@ -211,6 +233,19 @@ def free_memory(runtime: "Runtime", this: int) -> int:
 @native("java.security.AccessController", "doPrivileged")
 def do_privileged(runtime: "Runtime", action_ref: int, *context: int) -> int:
     return int(runtime.call(action_ref, "run", "()Ljava/lang/Object;"))
+
+
+@made_for("java.security.AccessController", "getContext")
+def access_context(runtime: "Runtime", method: Method) -> Function | None:
+    """Until JDK 24 each thread keeps one, with a slot for each jar on the stack. The domains in them are the VM's."""
+
+    def get() -> int:
+        domains_ref = runtime.array_of("java.security.ProtectionDomain", [0])
+        this = runtime.new("java.security.AccessControlContext")
+        runtime.put(this, "context", domains_ref)
+        return this
+
+    return get if runtime.library.has_access_contexts else None
 
 
 @made_for(SECRETS, "getJavaLangAccess")

@@ -28,6 +28,8 @@ public class Holders {
     static Object byMemory() { return new byte[(int) (Runtime.getRuntime().maxMemory() >> 20)]; }
     static Object byVariable() { return new byte[System.getenv("SIZE") == null ? 16 : 4096]; }
     static Object byUser() { return System.getProperty("user.dir"); }
+    static Object byZone() { return java.time.ZoneId.systemDefault(); }
+    static Object allProperties() { return System.getProperties(); }
     static Object byChance() { return new long[new Random().nextInt(1000)]; }
     static Object byVersion() { return new long[System.getProperty("java.specification.version").length()]; }
     static Object seeded() { return new long[new Random(1).nextInt(1000)]; }
