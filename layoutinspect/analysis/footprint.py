@@ -56,10 +56,6 @@ def footprint(
     return [on_jvm(job, owner, each, max_steps, **options) for each in each_vm(vm)]
 
 
-def measure(jvm: Jvm, item: str, factory: str, arguments: Sequence[Argument]) -> Footprint:
-    return _measure(jvm, _Call(item, factory, arguments, MAX_STEPS), setting(jvm))
-
-
 class DeepSizes:
     """Footprints of many classes of one build. Each is made on a JVM of its own, from files that are parsed once."""
 

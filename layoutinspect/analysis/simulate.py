@@ -18,7 +18,7 @@ from layoutinspect.heap.raw import MAX_THREADS, RawHeap, Visitor
 from layoutinspect.heap.scheduler import Program, Request, interleave
 from layoutinspect.vm.machine import DEFAULT_HEAP_SIZE, align_up
 from layoutinspect.vm.model import VM
-from layoutinspect.vm.spec import resolve_vm
+from layoutinspect.vm.spec import resolve_vm, with_flags
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace
 
 MAX_COUNT = 100_000_000
@@ -125,7 +125,7 @@ def _heap_size_for(workload: Workload, mean_size: float) -> int:
 def _with_heap_size(workspace: Workspace, vm: VM, size: int) -> VM:
     if vm.machine.heap.size != DEFAULT_HEAP_SIZE or size > DEFAULT_HEAP_SIZE or "HeapSize" in "".join(vm.machine.flags):
         return vm
-    sized = resolve_vm(f"{vm.spec} -Xmx{size >> 20}m", workspace.registry)
+    sized = resolve_vm(with_flags(vm.spec, f"-Xmx{size >> 20}m"), workspace.registry)
     return sized if sized.machine.reference_size == vm.machine.reference_size else vm
 
 

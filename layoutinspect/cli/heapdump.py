@@ -175,4 +175,4 @@ def _emit_document(format: str, title: str, blocks: Iterable[document.Block], ou
     if format == "html":
         emit(document.as_html(title, blocks), output)
     else:
-        emit(document.as_markdown(blocks) if format == "markdown" else document.as_text(blocks), output)
+        emit(document.as_markdown(blocks).encode() if format == "markdown" else document.as_text(blocks), output)

@@ -30,7 +30,7 @@ def markdown_text(text: str) -> str:
 
 def csv_text(text: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
-    text = printable(text)
+    text = no_commands(printable(text))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -59,7 +59,12 @@ from layoutinspect.classpath import parallel
 from layoutinspect.cli.main import main
 parallel._worker_count = lambda: 2
 parent = os.getpid()
-parallel._parse = lambda batch: (batch[1][0].endswith("C0.class") and os.kill(parent, {int(number)}), time.sleep(1), [])[2]
+def parse(batch):
+    if batch[1][0].endswith("C0.class"):
+        os.kill(parent, {int(number)})
+    time.sleep(1)
+    return []
+parallel._parse = parse
 sys.argv[1:] = ["report", {str(large_jar)!r}]
 main()
 """

@@ -27,10 +27,12 @@ VMS = ["8", "11", "17", COMPACT]
 def test_the_maven_sample(tmp_path):
     project = shutil.copytree(ROOT / "samples" / "ci", tmp_path / "my project", ignore=shutil.ignore_patterns("target"))
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "JAVA_HOME": str(java_home(17))}
+    environment = os.environ | {"PATH": path}
+    # Maven stays on the machine's own Java, which trusts the machine's certificates but may lack a compiler.
+    compiler = ["-Dmaven.compiler.fork=true", f"-Dmaven.compiler.executable={java_home(17) / 'bin' / 'javac'}"]
 
     def verify(*options):
-        command = [program("mvn"), "-B", "verify", *options]
+        command = [program("mvn"), "-B", "verify", *compiler, *options]
         return subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
 
     done = verify("-Dlayout.options=--update")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.jdk import INDEXED_RELEASES
 from layoutinspect.errors import VMError
+from layoutinspect.vm.command_line import CommandLine, as_text
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
-from layoutinspect.vm.spec import expand_all, resolve_vm
+from layoutinspect.vm.spec import expand_all, has_base, resolve_vm, split_spec
 from layoutinspect.workspace import VMs, as_list
 
 _COLLECTOR = r"Use(Serial|Parallel|ParallelOld|ConcMarkSweep|G1|Shenandoah|Z|Epsilon)GC"
@@ -47,7 +48,7 @@ class Choice(NamedTuple):
 
 
 def is_only_flags(spec: str | VM) -> bool:
-    return isinstance(spec, str) and spec.strip()[:1] in "+-"
+    return isinstance(spec, str) and not has_base(spec)
 
 
 def whole_vms(vm: VMs) -> list[str | VM]:
@@ -105,13 +106,16 @@ def _widths(vm: VM) -> tuple[int, int]:
 
 
 def _changed(source: Source, flags: str, registry: Registry) -> Choice:
-    replaced = set(map(_subject, flags.split()))
-    words = [word for word in source.vm.spec.split(" ") if _subject(word) not in replaced]
+    stated = split_spec(flags)[1]
+    base, own, policies = split_spec(source.vm.spec)
+    replaced, said = set(map(_subject, stated)), " ".join(stated)
+    kept = [word for word in own if _subject(word) not in replaced]
+    if not source.is_stated:
+        kept = [word for word in kept if not (word in _OVERRULED_BY and _OVERRULED_BY[word].search(said))]
+    vm = resolve_vm(flags, registry, f"{base} {as_text(CommandLine(kept, [], policies))}".strip())
     if source.is_stated:
-        return Choice(resolve_vm(flags, registry, " ".join(words)), source.caveats)
-    kept = [word for word in words if not (word in _OVERRULED_BY and _OVERRULED_BY[word].search(flags))]
-    vm = resolve_vm(flags, registry, " ".join(kept))
-    return Choice(vm, [*source.caveats, *_guesses_about_references(source.vm, vm, flags)])
+        return Choice(vm, source.caveats)
+    return Choice(vm, [*source.caveats, *_guesses_about_references(source.vm, vm, said)])
 
 
 def _guesses_about_references(own: VM, vm: VM, flags: str) -> Iterator[Caveat]:

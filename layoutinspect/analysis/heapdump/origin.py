@@ -10,7 +10,7 @@ from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import NEWEST, OLDEST
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
-from layoutinspect.vm.spec import resolve_vm
+from layoutinspect.vm.spec import resolve_vm, with_flags
 
 _REFERENCE_FLAGS = ("", " -XX:-UseCompressedOops")
 _HEADER_FLAGS = (
@@ -83,7 +83,7 @@ def with_placement_flags(vm: VM, misfits: Misfits, registry: Registry) -> VM:
     """Adds each of the rarer flags that explains some sizes."""
     left = misfits(vm)
     for flag in _PLACEMENT_FLAGS:
-        for flagged in _existing([f"{vm.spec} {flag}"] if left else [], registry):
+        for flagged in _existing([with_flags(vm.spec, flag)] if left else [], registry):
             if (fewer := misfits(flagged)) < left:
                 vm, left = flagged, fewer
     return vm
