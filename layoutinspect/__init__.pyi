@@ -1,16 +1,10 @@
 # The whole public API. Each name is imported on first use, so that no job pays for the parts it does not need.
 
-from .analysis.advice import Advice as Advice
-from .analysis.changes import FieldChange as FieldChange
-from .analysis.diff import Change as Change, Difference as Difference, diff as diff
-from .analysis.escape.sites import EscapeReport as EscapeReport, Scalar as Scalar, Site as Site, escape as escape
-from .analysis.findings import Findings as Findings, Unresolved as Unresolved
-from .analysis.footprint import Footprint as Footprint, footprint as footprint
-from .analysis.gate.check import Checked as Checked, Outcome as Outcome, check as check
-from .analysis.gate.isolation import Distance as Distance
-from .analysis.gate.scene import Verdict as Verdict
-from .analysis.heapdump.duplicates import dump_duplicates as dump_duplicates
-from .analysis.heapdump.results import (
+from .caveats import Caveat as Caveat
+from .classpath.loader import Shadowed as Shadowed
+from .classpath.source import Problem as Problem
+from .dumps.duplicates import dump_duplicates as dump_duplicates
+from .dumps.results import (
     ClassChange as ClassChange,
     ClassWeight as ClassWeight,
     DumpDuplicates as DumpDuplicates,
@@ -19,24 +13,7 @@ from .analysis.heapdump.results import (
     DuplicateClass as DuplicateClass,
     DuplicateGroup as DuplicateGroup,
 )
-from .analysis.heapdump.weights import dump_estimates as dump_estimates, dump_stats as dump_stats
-from .analysis.klass.describe import (
-    Klass as Klass,
-    KlassReport as KlassReport,
-    ReferenceBlock as ReferenceBlock,
-    klass as klass,
-)
-from .analysis.klass.slots import InterfaceEntry as InterfaceEntry, Slot as Slot
-from .analysis.mark import decode_mark as decode_mark
-from .analysis.new import Instantiation as Instantiation, instantiate as instantiate
-from .analysis.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank
-from .analysis.report import Report as Report, report as report
-from .analysis.show import Explained as Explained, Shown as Shown, layout_of as layout_of, show as show
-from .analysis.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
-from .analysis.verify.compare import Mismatch as Mismatch, Verification as Verification, verify as verify
-from .caveats import Caveat as Caveat
-from .classpath.loader import Shadowed as Shadowed
-from .classpath.source import Problem as Problem
+from .dumps.weights import dump_estimates as dump_estimates, dump_stats as dump_stats
 from .errors import (
     ClassFormatError as ClassFormatError,
     ClassNotFoundError as ClassNotFoundError,
@@ -47,13 +24,32 @@ from .errors import (
     UnresolvedError as UnresolvedError,
     VMError as VMError,
 )
+from .escapes.sites import EscapeReport as EscapeReport, Scalar as Scalar, Site as Site, escape as escape
+from .findings import Findings as Findings, Unresolved as Unresolved
+from .gate.check import Checked as Checked, Outcome as Outcome, check as check
+from .gate.isolation import Distance as Distance
+from .gate.scene import Verdict as Verdict
 from .heap.graph import ClassTotal as ClassTotal, Graph as Graph, Located as Located
 from .heap.objects import Heap as Heap, HeapObject as HeapObject
-from .heap.raw import Statistics as Statistics
 from .heap.scheduler import interleave as interleave
+from .heap.space import Statistics as Statistics
 from .heap.threads import Thread as Thread
 from .hotspot.marks import HotSpotMark as HotSpotMark
+from .inspection.klass.describe import (
+    Klass as Klass,
+    KlassReport as KlassReport,
+    ReferenceBlock as ReferenceBlock,
+    klass as klass,
+)
+from .inspection.klass.slots import InterfaceEntry as InterfaceEntry, Slot as Slot
+from .inspection.show import Explained as Explained, Shown as Shown, layout_of as layout_of, show as show
+from .inspection.verify.compare import Mismatch as Mismatch, Verification as Verification, verify as verify
 from .layout.regions import Region as Region
+from .reports.advice import Advice as Advice
+from .reports.changes import FieldChange as FieldChange
+from .reports.diff import Change as Change, Difference as Difference, diff as diff
+from .reports.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank
+from .reports.report import Report as Report, report as report
 from .runtime.failures import (
     ExecutionError as ExecutionError,
     JavaError as JavaError,
@@ -62,7 +58,12 @@ from .runtime.failures import (
     UnsupportedError as UnsupportedError,
 )
 from .runtime.jvm import Jvm as Jvm
-from .runtime.model import Event as Event, JavaClass as JavaClass
+from .runtime.model import JavaClass as JavaClass
+from .runtime.tracing import Event as Event
+from .simulation.footprint import Footprint as Footprint, footprint as footprint
+from .simulation.mark import decode_mark as decode_mark
+from .simulation.new import Instantiation as Instantiation, instantiate as instantiate
+from .simulation.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (

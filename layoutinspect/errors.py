@@ -52,3 +52,8 @@ class VMError(LayoutInspectError):
 
 class PluginError(LayoutInspectError):
     """A plugin failed to load, or broke its contract."""
+
+
+def some_of(names: Sequence[str], most: int = 1) -> str:
+    """For a message: `a, b and 5 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

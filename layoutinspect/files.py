@@ -1,4 +1,4 @@
-"""The one way to write a file: whole or not at all, and never over something that would be lost."""
+"""Reading the text that people save; writing files whole or not at all, and never over what would be lost."""
 
 import os
 import re
@@ -16,15 +16,30 @@ PathLike = str | os.PathLike[str]
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,6})")
 _NEVER_RESULTS = re.compile(r"\.(?:java|kts?|scala|groovy|gradle|py|sh|toml|ya?ml|properties|options|args|conf)$")
 _LOOKED_AT = 4096
+_OUR_MARKUP = """name="layoutinspect"|content="default-src 'none'; style-src|<pattern id="waste\""""
 _OTHER_KINDS = {
     "no text": r"(?s).*[\x00-\x08]",
     "a class histogram": r"(?s).*num +#instances +#bytes",
     "a baseline": r'\{\s*"schema":\s*[0-9]+,\s*"vms":\s*\[\s*\{\s*"vm":\s*"[^\n]*"\s*\}[^\]]*\],\s*"classes":\s*\{',
     "other JSON": r'(?!\{\s*"schema":)(?:\{\s*"|\[\s*[{"])',
-    "other XML or HTML": r'(?s)(?!.*(?:name="layoutinspect"|<title>Object sizes|<pattern id="waste"))<[?!a-z]',
+    "other XML or HTML": rf"(?s)(?!.*(?:{_OUR_MARKUP}))<[?!a-z]",
     "a document": r"# ",
     "a script": r"#!",
 }
+
+
+def read_text(path: PathLike, what: str, most_mebibytes: int) -> str:
+    """UTF-8, or the UTF-16 that a PowerShell redirect writes. `what` completes "the limit for ..."."""
+    file, limit = Path(path), most_mebibytes << 20
+    try:
+        size = file.stat().st_size if file.is_file() else limit  # a pipe does not tell
+        with file.open("rb") as stream:
+            data = stream.read(size + 1) if size <= limit else b""
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if max(size, len(data)) > limit:
+        raise InputError(f"{path}: it is over {most_mebibytes:,} MiB, the limit for {what}")
+    return data.decode(detect_encoding(data), "replace")
 
 
 def refuse_to_replace(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:

@@ -47,6 +47,9 @@ class Array(NamedTuple):
     element_type: str
     length: int
 
+    def __str__(self) -> str:
+        return f"{self.element_type}[{self.length}]"
+
 
 class Selection(NamedTuple):
     """What the targets come to on one VM."""

@@ -13,6 +13,7 @@ import sysconfig
 
 import pytest
 
+import layoutinspect as li
 from tests.support.outside import ROOT, java_home, run
 
 PAGES = [ROOT / "README.md", ROOT / "samples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,3 +79,10 @@ def test_the_compiled_samples_are_current(tmp_path):
         for root in (tmp_path / "samples", ROOT / "samples")
     )
     assert fresh == committed
+
+
+def test_every_public_name_is_documented_and_can_be_imported():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in li.__all__ if not re.search(rf"(`|li\.){name}\b", text)] == []
+    assert all(getattr(li, name).__module__ for name in li.__all__)
+    assert [name for name in re.findall(r"\bli\.(\w+)", text) if name not in li.__all__] == []

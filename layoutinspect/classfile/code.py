@@ -1,28 +1,16 @@
-"""The attributes that running or analysing bytecode needs: Code, BootstrapMethods and SourceFile (JVMS 4.7)."""
+"""The attributes that running or analysing bytecode needs, with their constants looked up."""
 
-import struct
 from bisect import bisect_right
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from construct import Construct, ConstructError, GreedyBytes, Int16ub, Int32ub, Prefixed, PrefixedArray, Sequence
-
-from layoutinspect.classfile import grammar
+from layoutinspect.classfile.attributes import parse_attribute
 from layoutinspect.classfile.pool import ConstantPool, MethodHandle
 from layoutinspect.classfile.reader import ClassFile, Member
 from layoutinspect.errors import ClassFormatError
 
 _MAX_CODE_BYTES = 65535
-
-_code = Sequence(
-    "max_stack" / Int16ub,
-    "max_locals" / Int16ub,
-    "code" / Prefixed(Int32ub, GreedyBytes),  # if it is cut, the tables after it fail
-    "exception_table" / grammar.Rows("HHHH"),
-    "attributes" / grammar.attribute_table,
-).compile()
-_line_number_table = grammar.Rows("HH")
-_bootstrap_methods = PrefixedArray(Int16ub, Sequence(Int16ub, PrefixedArray(Int16ub, Int16ub)))
 
 
 class Handler(NamedTuple):
@@ -47,16 +35,19 @@ class Code:
     __slots__ = ("_attributes", "_body", "_lines", "_pool", "bytecode", "handlers", "max_locals", "max_stack")
 
     def __init__(self, body: bytes, pool: ConstantPool) -> None:
-        max_stack, max_locals, bytecode, handlers, self._attributes = _parse(_code, body, "Code")
-        if not 0 < len(bytecode) <= _MAX_CODE_BYTES:
-            raise ClassFormatError(f"corrupt class file: a method has {len(bytecode):,} bytes of code")
-        self.max_stack: int = max_stack
-        self.max_locals: int = max_locals
-        self.bytecode: bytes = bytecode
+        parsed = parse_attribute("Code", body)
+        if not 0 < len(parsed.code) <= _MAX_CODE_BYTES:
+            raise ClassFormatError(f"corrupt class file: a method has {len(parsed.code):,} bytes of code")
+        self.max_stack: int = parsed.max_stack
+        self.max_locals: int = parsed.max_locals
+        self.bytecode: bytes = parsed.code
         self.handlers = [
-            Handler(start, end, target, pool.class_name(catches) if catches else None)
-            for start, end, target, catches in handlers
+            Handler(
+                row.start_pc, row.end_pc, row.handler_pc, pool.class_name(row.catch_type) if row.catch_type else None
+            )
+            for row in parsed.exception_table
         ]
+        self._attributes = parsed.attributes
         self._body = body
         self._pool = pool
         self._lines: list[tuple[int, int]] | None = None
@@ -64,14 +55,28 @@ class Code:
     def line(self, bci: int) -> int | None:
         """The source line of an instruction; None if the class was compiled without line numbers."""
         if self._lines is None:
-            self._lines = sorted(
-                row
-                for name, start, end in self._attributes
-                if self._pool.name(name) == "LineNumberTable"
-                for row in _parse(_line_number_table, self._body[start:end], "LineNumberTable")
-            )
+            self._lines = sorted((row.start_pc, row.line_number) for row in self._rows("LineNumberTable"))
         after = bisect_right(self._lines, bci, key=itemgetter(0))
         return self._lines[after - 1][1] if after else None
+
+    def variable_name(self, number: int, bci: int) -> str | None:
+        rows = (row for row in self._rows("LocalVariableTable") if row.index == number)
+        return next((self._pool.name(row.name_index) for row in rows if 0 <= bci - row.start_pc <= row.length), None)
+
+    def _rows(self, attribute: str) -> Iterator[Any]:
+        for name, start, end in self._attributes:
+            if self._pool.name(name) == attribute:
+                yield from parse_attribute(attribute, self._body[start:end])
+
+
+class Nesting(NamedTuple):
+    """A row of InnerClasses."""
+
+    inner: str
+    outer: str | None
+    simple_name: str | None
+    flags: int
+    """As in the source."""
 
 
 def code_of(file: ClassFile, method: Member) -> Code | None:
@@ -81,25 +86,29 @@ def code_of(file: ClassFile, method: Member) -> Code | None:
 
 
 def bootstrap_methods(file: ClassFile) -> list[BootstrapMethod]:
-    body = file.attribute("BootstrapMethods")
-    rows = [] if body is None else _parse(_bootstrap_methods, body, "BootstrapMethods")
-    return [BootstrapMethod(file.pool.method_handle(handle), tuple(arguments)) for handle, arguments in rows]
+    return [
+        BootstrapMethod(file.pool.method_handle(row.bootstrap_method_ref), tuple(row.bootstrap_arguments))
+        for row in file.parsed("BootstrapMethods") or ()
+    ]
+
+
+def inner_classes(file: ClassFile) -> Iterator[Nesting]:
+    pool = file.pool
+    for row in file.parsed("InnerClasses") or ():
+        yield Nesting(
+            pool.class_name(row.inner_class_info_index),
+            pool.class_name(row.outer_class_info_index) if row.outer_class_info_index else None,
+            pool.name(row.inner_name_index) if row.inner_name_index else None,
+            row.inner_class_access_flags,
+        )
 
 
 def enclosing_method(file: ClassFile) -> str:
     """The name of the method that declares a local or an anonymous class; empty if there is none."""
-    body = file.attribute("EnclosingMethod")
-    method_index = 0 if body is None else _parse(Sequence(Int16ub, Int16ub), body, "EnclosingMethod")[1]
-    return file.pool.name_and_type(method_index)[0] if method_index else ""
+    found = file.parsed("EnclosingMethod")
+    return file.pool.name_and_type(found.method_index)[0] if found and found.method_index else ""
 
 
 def source_file(file: ClassFile) -> str | None:
-    body = file.attribute("SourceFile")
-    return None if body is None else file.pool.name(_parse(Int16ub, body, "SourceFile"))
-
-
-def _parse(form: "Construct[Any, Any]", body: bytes, attribute: str) -> Any:
-    try:
-        return form.parse(body)
-    except (ConstructError, IndexError, struct.error):
-        raise ClassFormatError(f"corrupt class file: a {attribute} attribute ends early") from None
+    index = file.parsed("SourceFile")
+    return None if index is None else file.pool.name(index)

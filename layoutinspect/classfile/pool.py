@@ -1,24 +1,13 @@
 """The constant pool, decoded one constant at a time."""
 
-import struct
 from typing import Any, NamedTuple
-
-from construct import Float32b, Float64b, Int8ub, Int16ub, Int32sb, Int64sb, Sequence
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.grammar import CLASS, UTF8
 from layoutinspect.classfile.text import decode_name, decode_string
 from layoutinspect.errors import ClassFormatError
 
-_index_pair = struct.Struct(">HH").unpack_from  # bytecode is full of these, so they bypass construct
-_BODIES: dict[int, Any] = {
-    grammar.INTEGER: Int32sb,
-    grammar.FLOAT: Float32b,
-    grammar.LONG: Int64sb,
-    grammar.DOUBLE: Float64b,
-    grammar.METHOD_HANDLE: Sequence(Int8ub, Int16ub),
-    **dict.fromkeys((CLASS, grammar.STRING, grammar.METHOD_TYPE, grammar.MODULE, grammar.PACKAGE), Int16ub),
-}
+_READERS = {tag: body.numbers().unpack_from for tag, body in grammar.cp_info.items()}
 
 
 class MemberRef(NamedTuple):
@@ -75,33 +64,33 @@ class ConstantPool:
     def value(self, index: int) -> int | float | str:
         """A number, or the exact text of a String."""
         if self.tag(index) != grammar.STRING:
-            number: int | float = self._body(index, "a value", *range(grammar.INTEGER, grammar.DOUBLE + 1))
+            number: int | float = self._body(index, "a value", *range(grammar.INTEGER, grammar.DOUBLE + 1))[0]
             return number
         try:
-            return decode_string(self._utf8(self._body(index, "a string", grammar.STRING)))
+            return decode_string(self._utf8(*self._body(index, "a string", grammar.STRING)))
         except UnicodeDecodeError:
             raise _not_a("valid modified UTF-8", index) from None
 
     def name_and_type(self, index: int) -> tuple[str, str]:
-        name, descriptor = self._pair(index, "a name and type", grammar.NAME_AND_TYPE)
+        name, descriptor = self._body(index, "a name and type", grammar.NAME_AND_TYPE)
         return self.name(name), self.name(descriptor)
 
     def member(self, index: int) -> MemberRef:
         if index not in self._members:
             kinds = grammar.FIELDREF, grammar.METHODREF, grammar.INTERFACE_METHODREF
-            owner, name_and_type = self._pair(index, "a field or a method", *kinds)
+            owner, name_and_type = self._body(index, "a field or a method", *kinds)
             self._members[index] = MemberRef(self.class_name(owner), *self.name_and_type(name_and_type))
         return self._members[index]
 
     def method_type(self, index: int) -> str:
-        return self.name(self._body(index, "a method type", grammar.METHOD_TYPE))
+        return self.name(*self._body(index, "a method type", grammar.METHOD_TYPE))
 
     def method_handle(self, index: int) -> MethodHandle:
         kind, member = self._body(index, "a method handle", grammar.METHOD_HANDLE)
         return MethodHandle(kind, self.member(member))
 
     def dynamic(self, index: int) -> Dynamic:
-        bootstrap, name_and_type = self._pair(index, "dynamic", grammar.DYNAMIC, grammar.INVOKE_DYNAMIC)
+        bootstrap, name_and_type = self._body(index, "dynamic", grammar.DYNAMIC, grammar.INVOKE_DYNAMIC)
         return Dynamic(bootstrap, *self.name_and_type(name_and_type))
 
     def _utf8(self, index: int) -> bytes:
@@ -111,17 +100,11 @@ class ConstantPool:
             raise _not_a("text", index)
         return data[position + 3 : position + 3 + data[position + 1] * 256 + data[position + 2]]
 
-    def _pair(self, index: int, expected: str, *tags: int) -> tuple[int, ...]:
-        if self.tag(index) not in tags:
-            raise _not_a(expected, index)
-        return _index_pair(self._data, self._positions[index] + 1)
-
-    def _body(self, index: int, expected: str, *tags: int) -> Any:
+    def _body(self, index: int, expected: str, *tags: int) -> tuple[Any, ...]:
         tag = self.tag(index)
         if tag not in tags:
             raise _not_a(expected, index)
-        position = self._positions[index]
-        return _BODIES[tag].parse(self._data[position + 1 : position + grammar.CONSTANT_SIZES[tag]])
+        return _READERS[tag](self._data, self._positions[index] + 1)
 
 
 def _not_a(expected: str, index: int) -> ClassFormatError:

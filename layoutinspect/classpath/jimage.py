@@ -174,7 +174,7 @@ class JImage(Source):
             elif tag == grammar.UTF8:
                 text = packed.read(int.from_bytes(packed.read(2)))
             else:
-                restored += bytes([tag]) + packed.read(grammar.CONSTANT_SIZES[tag] - 1)
+                restored += bytes([tag]) + packed.read(grammar.constant_pool.sizes[tag] - 1)
                 if tag in (grammar.LONG, grammar.DOUBLE):
                     next(slots, None)
                 continue

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
-from layoutinspect.errors import InputError
+from layoutinspect.errors import InputError, some_of
 from layoutinspect.files import write_atomically
 from layoutinspect.render.words import count, no_commands, printable
 
 if TYPE_CHECKING:
-    from layoutinspect.analysis.findings import Findings, Unresolved
     from layoutinspect.classpath.parallel import Progress
+    from layoutinspect.findings import Findings, Unresolved
 
 DONE, RULE_BROKEN, FAILED = 0, 1, 2
 
@@ -54,7 +54,7 @@ def emit(result: str | bytes | Iterator[bytes], output: Path | None) -> None:
 
 
 @contextmanager
-def progress_bar(label: str = "Reading classes", at_least: int = 1000) -> Iterator["Progress | None"]:
+def progress_bar(label: str, at_least: int) -> Iterator["Progress | None"]:
     """Drawn on a terminal only, and only for a job of some size."""
     if not (sys.stderr and sys.stderr.isatty()):
         yield None
@@ -106,9 +106,8 @@ def _shadowing(results: Sequence["Findings"]) -> Iterator[str]:
         for each in result.shadowed:
             pairs.setdefault((each.used, each.hidden, each.same_fields), {})[each.name] = None
     for (used, hidden, same_fields), names in pairs.items():
-        more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         fields = "the same fields" if same_fields else "other fields"
-        yield f"{next(iter(names))}{more}: the copy in {used} shadows one with {fields} in {hidden}"
+        yield f"{some_of(list(names))}: the copy in {used} shadows one with {fields} in {hidden}"
 
 
 def _say_each(level: str, messages: Iterable[str]) -> None:

@@ -1,29 +1,24 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from layoutinspect.analysis.escape.sites import State, escape
 from layoutinspect.cli import options
-from layoutinspect.cli.console import emit, finish, progress_bar
+from layoutinspect.cli.command import Call, command, new_app
+from layoutinspect.cli.console import finish
+from layoutinspect.escapes.sites import State, escape
 from layoutinspect.render import escape as render
 
-Format = Literal["text", "json"]
-
-app = options.command_app()
+app = new_app()
 
 
-@app.command()
-def command(
+@command(app)
+def escape_(
+    call: Call,
     targets: Annotated[
         list[str], typer.Argument(metavar="TARGET...", help="A class file, a class name, an archive or a folder.")
     ],
     vm: options.VMOption = None,
     state: Annotated[State | None, typer.Option(help="List only the sites in this state.")] = None,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """Tell which allocations escape, and which the JIT may remove.
 
@@ -35,10 +30,6 @@ def command(
       layoutinspect escape app.jar -cp "lib/*" --java-home "$JAVA_HOME" --state none
       layoutinspect escape com.acme.Foo -cp target/classes --vm "21 -XX:-EliminateLocks"
     """
-    with progress_bar() as progress:
-        results = escape(
-            targets, vm or (), classpath=classpath or (), java_home=java_home, plugins=plugin or (), progress=progress
-        )
-    is_json = options.choose_format(format, output, Format) == "json"
-    emit(render.as_json(results, state) if is_json else render.as_text(results, state), output)
+    results = escape(targets, vm or (), **call.options)
+    call.emit(lambda: render.document(results, state), json=lambda: render.as_json(results, state))
     finish(results)

@@ -1,21 +1,21 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from layoutinspect.analysis.footprint import footprint
 from layoutinspect.cli import options
-from layoutinspect.cli.console import emit, finish
+from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
+from layoutinspect.cli.console import finish
 from layoutinspect.render import footprint as render
 from layoutinspect.runtime.arguments import Typed
 from layoutinspect.runtime.jvm import MAX_STEPS
+from layoutinspect.simulation.footprint import footprint
 
-Format = Literal["text", "json", "svg"]
-
-app = options.command_app()
+app = new_app()
 
 
-@app.command(context_settings=options.TAKES_JAVA_ARGUMENTS)
-def command(
+@command(app, (*DOCUMENT_FORMATS, "svg"), takes_any_word=True)
+def footprint_(
+    call: Call,
     target: Annotated[str, typer.Argument(metavar="CLASS[#METHOD]", help="A class, or a static factory method.")],
     arguments: options.JavaArguments = None,
     objects: Annotated[
@@ -23,11 +23,6 @@ def command(
     ] = False,
     max_steps: options.MaxStepsOption = MAX_STEPS,
     vm: options.VMOption = None,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """Give the deep size of what a constructor or a factory returns.
 
@@ -39,20 +34,11 @@ def command(
       layoutinspect footprint "com.acme.Caches#filled" 1000 -cp target/classes --vm 25 --vm "25 -Xmx40g"
       layoutinspect footprint "List#of" a b --objects
     """
-    chosen = options.choose_format(format, output, Format)
+    given, picture = options.java_arguments(arguments), call.format == "svg"
     results = footprint(
-        target,
-        list(map(Typed, options.without_options(arguments))),
-        vm or (),
-        objects=objects,
-        picture=chosen == "svg",
-        max_steps=max_steps,
-        classpath=classpath or (),
-        java_home=java_home,
-        plugins=plugin or (),
+        target, map(Typed, given), vm or (), objects=objects, picture=picture, max_steps=max_steps, **call.options
     )
-    if chosen == "text":
-        emit(render.as_text(results), output)
-    else:
-        emit(render.as_json(results) if chosen == "json" else render.as_svg(results).encode(), output)
+    call.emit(
+        lambda: render.document(results), json=lambda: render.as_json(results), svg=lambda: render.as_svg(results)
+    )
     finish(results)

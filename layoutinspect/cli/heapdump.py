@@ -1,21 +1,16 @@
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from layoutinspect.analysis.heapdump.duplicates import dump_duplicates
-from layoutinspect.analysis.heapdump.weights import dump_estimates, dump_stats
-from layoutinspect.cli import options
-from layoutinspect.cli.console import emit, finish, progress_bar
+from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
+from layoutinspect.cli.console import finish
+from layoutinspect.dumps.duplicates import dump_duplicates
+from layoutinspect.dumps.weights import dump_estimates, dump_stats
 from layoutinspect.errors import InputError
-from layoutinspect.render import document, heapdump as render, heapdump_chart
-from layoutinspect.workspace import Options
-
-Format = Literal["text", "json", "markdown", "csv", "html"]
-EstimatesFormat = Literal[Format, "svg"]
+from layoutinspect.render import heapdump as render, heapdump_chart
+from layoutinspect.render.document import Document
 
 HeapArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="An .hprof, an .hprof.gz or a class histogram; - is standard input.")
@@ -34,9 +29,10 @@ OwnVMOption = Annotated[
 ]
 TopOption = Annotated[int, typer.Option(min=1, metavar="N", help="Rows in a table; JSON and CSV have every class.")]
 
-_WORTH_A_BAR = 32 << 20
+_FORMATS = (*DOCUMENT_FORMATS, "csv")
+_PROGRESS = ("Reading the dump", 32 << 20)
 
-app = options.command_app()
+app = new_app()
 
 
 @app.callback(no_args_is_help=True)
@@ -50,8 +46,9 @@ def _group() -> None:
     """
 
 
-@app.command()
+@command(app, _FORMATS, progress=_PROGRESS)
 def stats(
+    call: Call,
     file: HeapArgument,
     vm: OwnVMOption = None,
     top: Annotated[
@@ -59,11 +56,6 @@ def stats(
         typer.Option(min=1, metavar="N", help="Rows; JSON has every class. [default: 30; all in HTML and CSV]"),
     ] = None,
     histogram: HistogramOption = None,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """Count, bytes and padding by class.
 
@@ -72,21 +64,19 @@ def stats(
       layoutinspect heapdump stats app.hprof.gz
       layoutinspect heapdump stats histogram.txt -cp "lib/*" -o stats.csv
     """
-    with _reading(classpath, java_home, plugin) as keywords:
-        results = dump_stats(file, vm or (), histogram=histogram, **keywords)
-    match options.choose_format(format, output, Format):
-        case "json":
-            emit(render.stats_json(results), output)
-        case "csv":
-            emit(render.stats_csv(results, top), output)
-        case other:
-            rows = top or (sys.maxsize if other == "html" else 30)
-            _emit_document(other, "The heap by class", render.stats_blocks(results, rows), output)
+    results = dump_stats(file, vm or (), histogram=histogram, **call.options)
+    rows = top or (sys.maxsize if call.format == "html" else 30)
+    call.emit(
+        lambda: Document("The heap by class", render.stats_blocks(results, rows)),
+        json=lambda: render.stats_json(results),
+        csv=lambda: render.stats_csv(results, top),
+    )
     finish(results)
 
 
-@app.command()
+@command(app, (*_FORMATS, "svg"), progress=_PROGRESS)
 def estimates(
+    call: Call,
     file: HeapArgument,
     vm: Annotated[
         list[str] | None,
@@ -103,11 +93,6 @@ def estimates(
     ] = None,
     top: TopOption = 5,
     histogram: HistogramOption = None,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[EstimatesFormat | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """What the same heap would weigh on other VMs.
 
@@ -116,31 +101,23 @@ def estimates(
       layoutinspect heapdump estimates app.hprof -o estimates.html
       layoutinspect heapdump estimates app.hprof --vm -Xmx40g --vm "25 -XX:+UseCompactObjectHeaders"
     """
-    with _reading(classpath, java_home, plugin) as keywords:
-        result = dump_estimates(file, vm or (), source_vm=source_vm, histogram=histogram, **keywords)
-    match options.choose_format(format, output, EstimatesFormat):
-        case "json":
-            emit(render.estimates_json(result), output)
-        case "csv":
-            emit(render.stats_csv(result.vms), output)
-        case "svg":
-            emit(heapdump_chart.as_svg(result).encode(), output)
-        case other:
-            _emit_document(other, "The heap on other VMs", render.estimates_blocks(result, top), output)
+    result = dump_estimates(file, vm or (), source_vm=source_vm, histogram=histogram, **call.options)
+    call.emit(
+        lambda: Document("The heap on other VMs", render.estimates_blocks(result, top)),
+        json=lambda: render.estimates_json(result),
+        csv=lambda: render.stats_csv(result.vms),
+        svg=lambda: heapdump_chart.as_svg(result),
+    )
     finish([result.source, *result.vms])
 
 
-@app.command()
+@command(app, _FORMATS, progress=_PROGRESS)
 def duplicates(
+    call: Call,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof or an .hprof.gz; - is standard input.")],
     vm: OwnVMOption = None,
     values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
     top: TopOption = 20,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """What sharing equal objects would save.
 
@@ -151,28 +128,12 @@ def duplicates(
       layoutinspect heapdump duplicates app.hprof
       layoutinspect heapdump duplicates app.hprof --values --top 50
     """
-    if values and options.choose_format(format, output, Format) == "csv":
+    if values and call.format == "csv":
         raise InputError("CSV lists classes and not their values; use --values with another format")
-    with _reading(classpath, java_home, plugin) as keywords:
-        results = dump_duplicates(file, vm or (), top=top, values=values, **keywords)
-    match options.choose_format(format, output, Format):
-        case "json":
-            emit(render.duplicates_json(results), output)
-        case "csv":
-            emit(render.duplicates_csv(results), output)
-        case other:
-            _emit_document(other, "Duplicates in the heap", render.duplicates_blocks(results, top), output)
+    results = dump_duplicates(file, vm or (), top=top, values=values, **call.options)
+    call.emit(
+        lambda: Document("Duplicates in the heap", render.duplicates_blocks(results, top)),
+        json=lambda: render.duplicates_json(results),
+        csv=lambda: render.duplicates_csv(results),
+    )
     finish(results)
-
-
-@contextmanager
-def _reading(classpath: list[str] | None, java_home: Path | None, plugins: list[Path] | None) -> Iterator[Options]:
-    with progress_bar("Reading the dump", _WORTH_A_BAR) as progress:
-        yield Options(classpath=classpath or (), java_home=java_home, plugins=plugins or (), progress=progress)
-
-
-def _emit_document(format: str, title: str, blocks: Iterable[document.Block], output: Path | None) -> None:
-    if format == "html":
-        emit(document.as_html(title, blocks), output)
-    else:
-        emit(document.as_markdown(blocks).encode() if format == "markdown" else document.as_text(blocks), output)

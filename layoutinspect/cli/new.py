@@ -1,21 +1,21 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from layoutinspect.analysis.new import ACTIONS, instantiate
 from layoutinspect.cli import options
-from layoutinspect.cli.console import emit, finish
+from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
+from layoutinspect.cli.console import finish
 from layoutinspect.render import new as render
 from layoutinspect.runtime.arguments import Typed
 from layoutinspect.runtime.jvm import MAX_STEPS
+from layoutinspect.simulation.new import ACTIONS, instantiate
 
-Format = Literal["text", "json", "svg"]
-
-app = options.command_app()
+app = new_app()
 
 
-@app.command(context_settings=options.TAKES_JAVA_ARGUMENTS)
-def command(
+@command(app, (*DOCUMENT_FORMATS, "svg"), takes_any_word=True)
+def new_(
+    call: Call,
     target: Annotated[str, typer.Argument(metavar="TARGET", help="A class file, a class name or an array.")],
     arguments: options.JavaArguments = None,
     count: Annotated[int, typer.Option(help="How many to make.")] = 1,
@@ -28,11 +28,6 @@ def command(
     constructor: Annotated[bool, typer.Option(help="Run the class's initialiser and a constructor.")] = True,
     max_steps: options.MaxStepsOption = MAX_STEPS,
     vm: options.VMOption = None,
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """Make an object on the simulated heap, step by step, down to the bytes.
 
@@ -42,21 +37,11 @@ def command(
       layoutinspect new com.acme.Point 3 4 -cp target/classes
       layoutinspect new "int[3]" --count 5 --vm "17 +handles"
     """
+    given = list(map(Typed, options.java_arguments(arguments)))
     results = instantiate(
-        target,
-        list(map(Typed, options.without_options(arguments))),
-        vm or (),
-        count=count,
-        then=then,
-        constructor=constructor,
-        max_steps=max_steps,
-        classpath=classpath or (),
-        java_home=java_home,
-        plugins=plugin or (),
+        target, given, vm or (), count=count, then=then, constructor=constructor, max_steps=max_steps, **call.options
     )
-    chosen = options.choose_format(format, output, Format)
-    if chosen == "text":
-        emit(render.as_text(results), output)
-    else:
-        emit(render.as_json(results) if chosen == "json" else render.as_svg(results).encode(), output)
+    call.emit(
+        lambda: render.document(results), json=lambda: render.as_json(results), svg=lambda: render.as_svg(results)
+    )
     finish(results)

@@ -4,20 +4,22 @@ from typing import Annotated
 import typer
 
 from layoutinspect.cli import options
+from layoutinspect.cli.command import Call, command, new_app
 from layoutinspect.cli.console import emit, say, say_stack
 from layoutinspect.render.trace import event_line
 from layoutinspect.render.words import printable
 from layoutinspect.runtime.failures import JavaError
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
-from layoutinspect.runtime.model import Event
+from layoutinspect.runtime.tracing import Event
 
 _UNCAUGHT = 1  # as java exits
 
-app = options.command_app()
+app = new_app()
 
 
-@app.command(context_settings=options.TAKES_JAVA_ARGUMENTS)
-def command(
+@command(app, formats=(), takes_any_word=True)
+def run_(
+    call: Call,
     target: Annotated[
         str, typer.Argument(metavar="CLASS", help="A class name, a class file, or a jar with a Main-Class.")
     ],
@@ -32,9 +34,6 @@ def command(
     ] = None,
     max_steps: options.MaxStepsOption = MAX_STEPS,
     vm: options.OneVMOption = "",
-    classpath: options.ClasspathOption = None,
-    java_home: options.JavaHomeOption = None,
-    plugin: options.PluginOption = None,
 ) -> None:
     """Interpret a program's main method on the simulated heap.
 
@@ -63,9 +62,7 @@ def command(
         stderr=to_stderr,
         trace=show if trace or trace_jdk else None,
         max_steps=max_steps,
-        classpath=classpath or (),
-        java_home=java_home,
-        plugins=plugin or (),
+        **call.options,
     )
     typer.echo(printable(f"VM {jvm.vm.spec}: {jvm.vm.description}"), err=True)
     for caveat in jvm.workspace.caveats(jvm.vm):

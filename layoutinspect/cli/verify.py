@@ -1,28 +1,25 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from layoutinspect.analysis.verify.compare import verify
 from layoutinspect.cli import options
-from layoutinspect.cli.console import emit, finish, progress_bar
+from layoutinspect.cli.command import Call, command, new_app
+from layoutinspect.cli.console import finish
+from layoutinspect.inspection.verify.compare import verify
 from layoutinspect.render import verify as render
 
-Format = Literal["text", "json"]
-
-app = options.command_app()
+app = new_app()
 
 
-@app.command()
-def command(
+@command(app, inputs=["classpath"])
+def verify_(
+    call: Call,
     java_home: Annotated[Path, typer.Option(metavar="DIR", help="The JDK or JRE to start.")],
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH]...", help="What to check. [default: the JDK's own classes]")
     ] = None,
     vm: options.VMOption = None,
-    classpath: options.ClasspathOption = None,
-    format: Annotated[Format | None, options.FORMAT] = None,
-    output: options.OutputOption = None,
 ) -> None:
     """Hold every size, offset and table length against a real JVM.
 
@@ -34,8 +31,7 @@ def command(
       layoutinspect verify app.jar --java-home "$JAVA_HOME"
       layoutinspect verify --java-home "$JAVA_HOME" --vm "25 -XX:+UseCompactObjectHeaders"
     """
-    with progress_bar() as progress:
-        results = verify(paths or (), vm or (), classpath=classpath or (), java_home=java_home, progress=progress)
-    is_json = options.choose_format(format, output, Format) == "json"
-    emit(render.as_json(results) if is_json else render.as_text(results), output)
+    call.options["java_home"] = java_home
+    results = verify(paths or (), vm or (), **call.options)
+    call.emit(lambda: render.document(results), json=lambda: render.as_json(results))
     finish(results, rule_broken=any(result.mismatches for result in results))

@@ -10,7 +10,7 @@ _FIRST_CLASS = {4: 0x0010_0000, 8: 0x8_0010_0000}
 _CLASS_SPACING = 0x200
 
 
-class Klass:
+class HeapClass:
     """For an array class, `layout` and `size` are those of an empty array."""
 
     __slots__ = ("element_size", "elements_at", "header", "holds_references", "layout", "references", "size", "word")
@@ -32,7 +32,7 @@ class Klass:
         return self.layout.name
 
     def __repr__(self) -> str:
-        return f"Klass({self.name})"
+        return f"HeapClass({self.name})"
 
 
 class ClassTable:
@@ -43,7 +43,7 @@ class ClassTable:
         self._mark = mark = vm.policy(MarkFormat)
         self._part = part = vm.header.class_part()
         self._bits = bits = mark.table["unlocked"].bits("class")
-        self.by_word: dict[int, Klass] = {}
+        self.by_word: dict[int, HeapClass] = {}
         if part:
             self.at, self.size, self.shift, self.mask = part.offset, part.size, 0, (1 << 8 * part.size) - 1
         else:
@@ -52,7 +52,7 @@ class ClassTable:
         if self.size not in (1, 2, 4, 8) or self.at % self.size:
             raise vm.blame(vm.header, "has a class part that is not an aligned word of 1, 2, 4 or 8 bytes")
 
-    def define(self, layout: ClassLayout, holds_references: bool = False) -> Klass:
+    def define(self, layout: ClassLayout, holds_references: bool = False) -> HeapClass:
         number = len(self.by_word) + 1
         word = _FIRST_CLASS[self.size] + number * _CLASS_SPACING if self._part and self.size >= 4 else number
         if word > self.mask:
@@ -61,6 +61,6 @@ class ClassTable:
         header = self._mark.encode(state, {"class": word})  # type: ignore[arg-type]
         if self._part:
             header |= word << 8 * self.at
-        klass = Klass(layout, word, header.to_bytes(self._vm.header.size, "little"), holds_references)
+        klass = HeapClass(layout, word, header.to_bytes(self._vm.header.size, "little"), holds_references)
         self.by_word[word] = klass
         return klass

@@ -1,21 +1,16 @@
 """A collection: mark from the roots, then slide the survivors together or sweep the rest into the free list."""
 
 from collections.abc import Container, Iterable
-from typing import TYPE_CHECKING
 
-from layoutinspect.heap.classes import Klass
+from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.ledger import Extent, Ledger, complement
+from layoutinspect.heap.space import Space
 
-if TYPE_CHECKING:
-    from layoutinspect.heap.raw import RawHeap
-
-Reached = dict[int, tuple[int, Klass]]
+Reached = dict[int, tuple[int, HeapClass]]
 """The offset and class of each object, by its reference."""
 
 
-def reachable(
-    heap: "RawHeap", roots: Iterable[int], boundary: Container[int] = (), ends: Container[int] = ()
-) -> Reached:
+def reachable(heap: Space, roots: Iterable[int], boundary: Container[int] = (), ends: Container[int] = ()) -> Reached:
     """Objects whose class word is in `boundary`, or whose reference is in `ends`, are reached and not looked into."""
     reached: Reached = {}
     slots, width = heap.memory.unsigned(heap.vm.machine.reference_size), heap.vm.machine.reference_size
@@ -38,7 +33,7 @@ def reachable(
     return reached
 
 
-def root_references(heap: "RawHeap") -> list[int]:
+def root_references(heap: Space) -> list[int]:
     found: list[int] = []
 
     def note(reference: int) -> int:
@@ -50,7 +45,7 @@ def root_references(heap: "RawHeap") -> list[int]:
     return found
 
 
-def collect(heap: "RawHeap") -> None:
+def collect(heap: Space) -> None:
     allocated = sum(thread.allocated for thread in heap.threads)
     for thread in heap.threads:
         heap.retire(thread)
@@ -67,7 +62,7 @@ def collect(heap: "RawHeap") -> None:
         listener()
 
 
-def _sweep(heap: "RawHeap", survivors: list[tuple[int, int, int]]) -> dict[int, int]:
+def _sweep(heap: Space, survivors: list[tuple[int, int, int]]) -> dict[int, int]:
     kept = [(heap.start + offset, heap.start + offset + size) for offset, size, _ in survivors]
     with heap.vm.calling(heap.allocator):
         for start, end in _clear_all_but(heap, kept + heap.ledger.free()):
@@ -76,7 +71,7 @@ def _sweep(heap: "RawHeap", survivors: list[tuple[int, int, int]]) -> dict[int, 
     return {offset: offset for offset, _, _ in survivors}
 
 
-def _compact(heap: "RawHeap", survivors: list[tuple[int, int, int]], live: Reached) -> dict[int, int]:
+def _compact(heap: Space, survivors: list[tuple[int, int, int]], live: Reached) -> dict[int, int]:
     places, forwarding = {}, {}
     top, access = 0, heap.access
     with heap.vm.calling(access):
@@ -102,14 +97,14 @@ def _compact(heap: "RawHeap", survivors: list[tuple[int, int, int]], live: Reach
     return places
 
 
-def _clear_all_but(heap: "RawHeap", kept: list[Extent]) -> list[Extent]:
+def _clear_all_but(heap: Space, kept: list[Extent]) -> list[Extent]:
     dead = list(complement(sorted(kept), heap.start, heap.end))
     for start, end in dead:
         heap.memory.clear(start - heap.start, end - heap.start)
     return dead
 
 
-def _rewrite(heap: "RawHeap", objects: Iterable[tuple[int, Klass]], forwarding: dict[int, int]) -> None:
+def _rewrite(heap: Space, objects: Iterable[tuple[int, HeapClass]], forwarding: dict[int, int]) -> None:
     width = heap.vm.machine.reference_size
     slots, rewritten = heap.memory.unsigned(width), 0
     for offset, klass in objects:

@@ -8,10 +8,10 @@ from functools import cached_property
 from msgspec import Struct
 
 from layoutinspect.errors import InputError
-from layoutinspect.heap.classes import Klass
+from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.collector import reachable
 from layoutinspect.heap.objects import ObjectHeap
-from layoutinspect.heap.raw import Visitor
+from layoutinspect.heap.space import Visitor
 
 _LONGEST_PATH = 12  # steps; a linked list would otherwise need quadratic text
 
@@ -71,7 +71,7 @@ class Graph:
         return list(map(self._heap.offset_of, self.references))
 
     @cached_property
-    def klasses(self) -> list[Klass]:
+    def klasses(self) -> list[HeapClass]:
         """That of each of `references`."""
         return list(map(self._heap.klass_at, map(self._heap.offset_of, self.references)))
 
@@ -115,7 +115,7 @@ class Graph:
                     queue.append(target)
             if reference in members:
                 offset, skipped = heap.offset_of(reference), depth - len(path)
-                text = "".join([*path[:2], f" ({skipped:,} more) " * bool(skipped), *path[2:]])
+                text = "".join([*path[:2], f" ({skipped:,} more) " if skipped else "", *path[2:]])
                 leads = tuple(
                     (label, heap.start + heap.offset_of(target)) for label, target in edges if target in members
                 )

@@ -9,7 +9,7 @@ from typing import Any
 from layoutinspect.errors import VMError
 
 _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)  # named from Python 3.13
-_UNSIGNED = {1: "B", 2: "H", 4: "I", 8: "Q"}
+UNSIGNED = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _WORTH_UNMAPPING = 1 << 20
 
 FORMATS = {"Z": "B", "B": "b", "C": "H", "S": "h", "I": "i", "J": "q", "F": "f", "D": "d"}
@@ -44,7 +44,7 @@ class HeapMemory:
         whole: Any = memoryview(self.bytes)
         self.views: dict[str, Any] = {code: whole.cast(code) for code in "bBhHiIqQfd"}
         """The same bytes as an array of each type. Every field is aligned to its size, so each is an element."""
-        self._unsigned = {size: self.views[code] for size, code in _UNSIGNED.items()}
+        self._unsigned = {size: self.views[code] for size, code in UNSIGNED.items()}
         self.loads = 0
         """Calls of `load`, which is how the cost of an access mode is measured."""
 

@@ -6,9 +6,11 @@ from weakref import WeakSet
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.errors import HeapError, InputError
-from layoutinspect.heap.classes import Klass
+from layoutinspect.heap.classes import HeapClass
+from layoutinspect.heap.held import Held, HeldSet
 from layoutinspect.heap.memory import FORMATS
-from layoutinspect.heap.raw import RawHeap, Visitor
+from layoutinspect.heap.raw import RawHeap
+from layoutinspect.heap.space import Visitor
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.arrays import array_layout
 from layoutinspect.vm.marks import Mark
@@ -26,15 +28,17 @@ class ObjectHeap(RawHeap):
         super().__init__(vm)
         self.holders: WeakSet[Holder] = WeakSet()
         """Roots for as long as Python keeps them."""
-        self.roots.append(self._visit_held)
+        self.held = HeldSet()
+        self.roots += self.held.visit, self._visit_holders
 
     def hold(self, reference: int) -> "HeapObject":
         """The object of a reference that no collection has outdated."""
-        root = _Root(reference)
-        self.holders.add(root)
-        return HeapObject(self, root)
+        held = Held()
+        held.raw = reference
+        self.held.add(held)
+        return HeapObject(self, held)
 
-    def _visit_held(self, visit: Visitor) -> None:
+    def _visit_holders(self, visit: Visitor) -> None:
         for holder in self.holders:
             holder.visit(visit)
 
@@ -45,7 +49,7 @@ class Heap(ObjectHeap):
     def __init__(self, vm: str | VM = "", **options: Unpack[Options]) -> None:
         self._workspace = Workspace((), vm, **options)
         super().__init__(self._workspace.only_vm)
-        self._defined: dict[str, Klass] = {}
+        self._defined: dict[str, HeapClass] = {}
         self._resolved: dict[str, str | Array] = {}
 
     def new(self, target: str) -> "HeapObject":
@@ -53,7 +57,7 @@ class Heap(ObjectHeap):
         klass, item = self.klass(target), self._resolved[target]
         return self.hold(self.allocate(klass) if isinstance(item, str) else self.allocate_array(klass, item.length))
 
-    def klass(self, target: str) -> Klass:
+    def klass(self, target: str) -> HeapClass:
         """For `allocate` and `allocate_array`."""
         if target not in self._resolved:
             self._resolved[target] = self._workspace.resolve(target, self.vm)
@@ -64,7 +68,7 @@ class Heap(ObjectHeap):
         return self._defined[name]
 
 
-def define(heap: RawHeap, workspace: Workspace, item: str | Array, vm: VM) -> Klass:
+def define(heap: RawHeap, workspace: Workspace, item: str | Array, vm: VM) -> HeapClass:
     if isinstance(item, Array):
         return define_array(heap, item.element_type)
     layout = workspace.layout(item, vm)
@@ -73,18 +77,8 @@ def define(heap: RawHeap, workspace: Workspace, item: str | Array, vm: VM) -> Kl
     return heap.classes.define(layout)
 
 
-def define_array(heap: RawHeap, element_type: str) -> Klass:
+def define_array(heap: RawHeap, element_type: str) -> HeapClass:
     return heap.classes.define(array_layout(heap.vm, element_type, 0), element_type not in PRIMITIVE_DESCRIPTORS)
-
-
-class _Root:
-    __slots__ = ("__weakref__", "reference")
-
-    def __init__(self, reference: int) -> None:
-        self.reference = reference
-
-    def visit(self, visit: Visitor) -> None:
-        self.reference = visit(self.reference)
 
 
 class HeapObject:
@@ -92,7 +86,7 @@ class HeapObject:
 
     __slots__ = ("_root", "heap")
 
-    def __init__(self, heap: ObjectHeap, root: _Root) -> None:
+    def __init__(self, heap: ObjectHeap, root: Held) -> None:
         self.heap = heap
         self._root = root
 
@@ -105,14 +99,14 @@ class HeapObject:
     @property
     def reference(self) -> int:
         """What a field that refers to it holds."""
-        return self._root.reference
+        return self._root.raw
 
     @property
     def address(self) -> int:
         return self.heap.start + self._offset
 
     @property
-    def klass(self) -> Klass:
+    def klass(self) -> HeapClass:
         return self.heap.klass_at(self._offset)
 
     @property

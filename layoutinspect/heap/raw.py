@@ -1,128 +1,20 @@
-"""The heap at the level of references: plain integers, as a field holds them, which a collection may outdate."""
+"""Allocation: from a thread's buffer, from the allocator, and when there is no room after a collection."""
 
-from collections.abc import Callable, Iterator
-
-from msgspec import Struct
-from msgspec.structs import replace
-
-from layoutinspect.errors import HeapError, LayoutInspectError, VMError
-from layoutinspect.heap.classes import ClassTable, Klass
-from layoutinspect.heap.ledger import Ledger, complement
-from layoutinspect.heap.marking import MarkWords
-from layoutinspect.heap.memory import HeapMemory
-from layoutinspect.heap.threads import Thread
-from layoutinspect.layout.arrays import array_layout, max_array_length
-from layoutinspect.vm.heap_policies import AccessMode, Allocator
-from layoutinspect.vm.machine import align_up
-from layoutinspect.vm.model import VM
-from layoutinspect.vm.records import ClassLayout
-
-OUT_OF_MEMORY = "java.lang.OutOfMemoryError"
-MAX_THREADS = 1000
-
-Visitor = Callable[[int], int]
-RootSet = Callable[[Visitor], None]
-"""Calls the visitor on each reference that it holds, and keeps the result in its place."""
+from layoutinspect.errors import HeapError, LayoutInspectError
+from layoutinspect.heap.classes import HeapClass
+from layoutinspect.heap.collector import collect
+from layoutinspect.heap.space import OUT_OF_MEMORY, Space
 
 
-class Statistics(Struct):
-    tlab_refills: int = 0
-    tlab_waste: int = 0
-    """Bytes left unused in buffers that were retired to make way for another."""
-    shared_allocations: int = 0
-    """Objects put straight into the shared space although threads have buffers."""
-    cas_retries: int = 0
-    collections: int = 0
-    objects_moved: int = 0
-    references_rewritten: int = 0
-
-
-class RawHeap:
+class RawHeap(Space):
     """Free memory is kept zeroed, so allocating only has to write the header."""
 
-    # Python reads these fastest as slots, and they are read for every object. The rest have a dictionary.
-    __slots__ = (
-        "__dict__",
-        "_bytes",
-        "_header_size",
-        "_is_direct",
-        "allocator",
-        "bias",
-        "ledger",
-        "shift",
-        "start",
-        "thread",
-        "uses_tlabs",
-    )
+    __slots__ = ()
 
-    def __init__(self, vm: VM) -> None:
-        self.vm = vm
-        machine = vm.machine
-        self.settings = settings = machine.heap
-        self.alignment = machine.alignment
-        reach = settings.reference_base + (1 << 8 * machine.reference_size + settings.reference_shift)
-        if not settings.reference_base < settings.start <= reach - settings.size or settings.start % self.alignment:
-            raise VMError(f'--vm "{vm.spec}": its references cannot reach all of its heap')
-        self.memory = HeapMemory(settings.start, settings.size)
-        self.classes = ClassTable(vm)
-        self.marks = MarkWords(vm, self.memory)
-        self.allocator = vm.fresh_policy(Allocator)
-        self.access = vm.fresh_policy(AccessMode)
-        self.statistics = Statistics()
-        self.roots: list[RootSet] = []
-        self.after_collection: list[Callable[[], None]] = []
-        self.narrate: Callable[[str], None] | None = None
-        """Told of each step off the fast path."""
+    def collect(self) -> None:
+        collect(self)
 
-        with vm.calling(self.access):
-            reserved = align_up(self.access.reserve(settings.size), self.alignment)
-            if not 0 <= reserved < settings.size:
-                raise vm.blame(self.access, f"reserves {reserved:,} bytes of a heap of {settings.size:,}")
-            self.start, self.end = settings.start, settings.start + settings.size - reserved
-            """The addresses that objects can have."""
-            self.access.attach(self.memory, self.end, settings.start + settings.size)
-        with vm.calling(self.allocator):
-            self.allocator.reset(self.start, self.end)
-        self.ledger = Ledger([(self.start, self.end)])
-        self.uses_tlabs = self.allocator.uses_tlabs if settings.tlabs.enabled is None else settings.tlabs.enabled
-
-        self._bytes = self.memory.bytes
-        self._header_size = vm.header.size
-        self._is_direct = self.access.is_direct
-        self.shift, self.bias = settings.reference_shift, settings.start - settings.reference_base
-        """With direct pointers, an object's offset is `(reference << shift) - bias`."""
-        self._class_words = self.memory.unsigned(self.classes.size)
-        self._lengths = self.memory.views["i"]
-        self.length_at = vm.header.array_length_offset()
-        self._filler_array = self.classes.define(replace(array_layout(vm, "int", 0), name=settings.filler_array))
-        bare = align_up(self._header_size, self.alignment)
-        self._filler_object = self.classes.define(
-            ClassLayout(settings.filler_object, bare, vm.header.size, 0, (), bare)
-        )
-        self._longest = {
-            size: max_array_length(vm, name) for size, name in ((1, "byte"), (2, "char"), (4, "int"), (8, "long"))
-        }
-        self.threads: list[Thread] = []
-        self.thread = self.new_thread("main")
-        """The one that is running."""
-
-    def close(self) -> None:
-        """Gives its memory back now, and not when Python next collects cycles. Its objects can no longer be read."""
-        self.memory.close()
-
-    def new_thread(self, name: str = "") -> Thread:
-        if len(self.threads) == MAX_THREADS:
-            raise HeapError(OUT_OF_MEMORY, f"unable to create more than {MAX_THREADS:,} threads")
-        # The end of a buffer stays free for a filler, unless the smallest object can fill any rest.
-        smallest = self._filler_object.size
-        reserve = max(self.settings.tlabs.prefetch_reserve, smallest if smallest > self.alignment else 0)
-        number = len(self.threads)
-        self.threads.append(
-            Thread(self.vm.machine, number, name or f"thread-{number}", align_up(reserve, self.alignment))
-        )
-        return self.threads[-1]
-
-    def allocate(self, klass: Klass, size: int = 0) -> int:
+    def allocate(self, klass: HeapClass, size: int = 0) -> int:
         """A reference to a new instance. `size` is for `allocate_array`."""
         size = size or klass.size
         if self.uses_tlabs:
@@ -150,7 +42,7 @@ class RawHeap:
             return offset + self.bias >> self.shift
         return self._point_to(offset, klass) or self._allocate_after_collection(klass, size)
 
-    def allocate_array(self, klass: Klass, length: int) -> int:
+    def allocate_array(self, klass: HeapClass, length: int) -> int:
         if length < 0:
             raise HeapError("java.lang.NegativeArraySizeException", str(length))
         if length > self._longest[klass.element_size]:
@@ -159,66 +51,7 @@ class RawHeap:
         self._lengths[self.offset_of(reference) + self.length_at >> 2] = length
         return reference
 
-    def array_size(self, klass: Klass, length: int) -> int:
-        return klass.elements_at + length * klass.element_size + self.alignment - 1 & -self.alignment
-
-    def offset_of(self, reference: int) -> int:
-        if self._is_direct:
-            return (reference << self.shift) - self.bias
-        return self.access.resolve(self.pointer_of(reference)) - self.start
-
-    def pointer_of(self, reference: int) -> int:
-        return (reference << self.shift) + self.settings.reference_base
-
-    def reference_for(self, pointer: int) -> int:
-        """Checks a pointer that the access mode made."""
-        settings = self.settings
-        if not isinstance(pointer, int) or pointer % self.alignment or not 0 <= pointer - self.start < settings.size:
-            raise self.vm.blame(self.access, f"made the pointer {pointer!r}, which is misaligned or outside the heap")
-        return pointer - settings.reference_base >> self.shift
-
-    def klass_at(self, offset: int) -> Klass:
-        table = self.classes
-        return table.by_word[self._class_words[(offset + table.at) // table.size] >> table.shift & table.mask]
-
-    def length_of(self, offset: int) -> int:
-        length: int = self._lengths[offset + self.length_at >> 2]
-        return length
-
-    def size_at(self, offset: int, klass: Klass) -> int:
-        return self.array_size(klass, self.length_of(offset)) if klass.element_size else klass.size
-
-    def is_filler(self, klass: Klass) -> bool:
-        return klass is self._filler_array or klass is self._filler_object
-
-    def walk(self) -> Iterator[tuple[int, Klass, int]]:
-        """The offset, class and size of each object, dead ones and fillers too, by rising address."""
-        buffers = [(self.start + each.top, self.start + each.hard_end) for each in self.threads if each.hard_end]
-        for first, last in complement(sorted(self.ledger.free() + buffers), self.start, self.end):
-            offset = first - self.start
-            while offset < last - self.start:
-                klass = self.klass_at(offset)
-                size = self.size_at(offset, klass)
-                yield offset, klass, size
-                offset += size
-
-    def collect(self) -> None:
-        from layoutinspect.heap.collector import collect
-
-        collect(self)
-
-    def retire(self, thread: Thread) -> int:
-        """Covers the rest of its buffer with a filler, so that the heap can still be walked. Returns its size."""
-        offset, rest = thread.top, thread.hard_end - thread.top
-        if rest:
-            filler = self._filler_array if rest >= self._filler_array.size else self._filler_object
-            self._bytes[offset : offset + self._header_size] = filler.header
-            if filler.element_size:
-                self._lengths[offset + self.length_at >> 2] = (rest - filler.elements_at) // 4
-        thread.top = thread.end = thread.hard_end = 0
-        return rest
-
-    def _collect_for(self, klass: Klass, size: int, reason: str) -> int:
+    def _collect_for(self, klass: HeapClass, size: int, reason: str) -> int:
         self._say(f"{reason}: collecting")
         self.collect()
         offset = self._refill_or_share(klass, size) if self.uses_tlabs else self._take(size)
@@ -226,7 +59,7 @@ class RawHeap:
             raise HeapError(OUT_OF_MEMORY, "Java heap space")
         return offset
 
-    def _refill_or_share(self, klass: Klass, size: int) -> int:
+    def _refill_or_share(self, klass: HeapClass, size: int) -> int:
         thread, statistics = self.thread, self.statistics
         free = thread.end - thread.top
         if not (klass.element_size or self.settings.tlabs.instances_refill):
@@ -274,7 +107,7 @@ class RawHeap:
             fault = "overlaps memory in use" if self.start <= address <= self.end - size else "is outside the heap"
         raise self.vm.blame(self.allocator, f"gave the address {address!r} for {size} bytes, which {fault}")
 
-    def _point_to(self, offset: int, klass: Klass) -> int:
+    def _point_to(self, offset: int, klass: HeapClass) -> int:
         """A reference from the access mode, or 0."""
         try:
             pointer = self.access.create(self.start + offset, klass.word)
@@ -289,7 +122,7 @@ class RawHeap:
         except Exception as error:
             raise self.vm.blame_crash(self.access, error) from error
 
-    def _allocate_after_collection(self, klass: Klass, size: int) -> int:
+    def _allocate_after_collection(self, klass: HeapClass, size: int) -> int:
         """The object that got no pointer is garbage, and goes with this collection."""
         offset = self._collect_for(klass, size, f"+{self.access.name} has no pointer left")
         self._bytes[offset : offset + self._header_size] = klass.header

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Generator, Iterator, Sequence
 
-from layoutinspect.heap.classes import Klass
+from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.raw import RawHeap
 from layoutinspect.heap.threads import Thread
 
-Request = tuple[Klass, int | None]
+Request = tuple[HeapClass, int | None]
 """A class, and a length if it is an array class."""
 
 Program = Generator[Request, int, None]

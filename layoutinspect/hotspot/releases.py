@@ -65,7 +65,9 @@ class Release(Struct, frozen=True, kw_only=True):
 def facts(release: int) -> Release:
     event_state = ("eventConfiguration" if release >= 19 else "eventHandler", "Ljava/lang/Object;")
     return Release(
-        measured_word_sizes=(8,) * (release in _MEASURED_64_BIT) + (4,) * (release in _MEASURED_32_BIT),
+        measured_word_sizes=tuple(
+            size for size, releases in ((8, _MEASURED_64_BIT), (4, _MEASURED_32_BIT)) if release in releases
+        ),
         placement="fill-holes" if release >= 15 else "group-by-size",
         references_follow_references=release >= 25,
         word_aligned_arrays=release <= 22,

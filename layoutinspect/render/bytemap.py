@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from layoutinspect.analysis.show import Shown
+from layoutinspect.inspection.show import Shown
 from layoutinspect.layout.regions import Region
 from layoutinspect.render import svg
 from layoutinspect.render.comparison import Variant, folded, variants_by_class

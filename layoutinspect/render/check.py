@@ -1,14 +1,15 @@
-"""`check` as text, Markdown and JSON."""
+"""`check` as a document and as data."""
 
 from collections.abc import Iterator, Sequence
 
-from layoutinspect.analysis.gate.check import Checked, Outcome
-from layoutinspect.analysis.gate.isolation import IN_WORDS, Distance
-from layoutinspect.analysis.gate.scene import Verdict
+from layoutinspect.errors import some_of
+from layoutinspect.gate.check import Checked, Outcome
+from layoutinspect.gate.isolation import IN_WORDS, Distance
+from layoutinspect.gate.scene import Verdict
 from layoutinspect.render import json
+from layoutinspect.render.document import COMMENT_BYTES, Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.explain import advice_in_words, changes_in_words, failures_in_words
-from layoutinspect.render.markdown import COMMENT_BYTES, Page
-from layoutinspect.render.words import caveat_lines, count, printable, vm_lines
+from layoutinspect.render.words import caveat_lines, count, marked, marked_if_estimated, vm_lines
 
 _MOST_NAMES = 10
 
@@ -20,8 +21,12 @@ def as_json(results: Sequence[Checked]) -> bytes:
     )
 
 
-def as_text(results: Sequence[Checked]) -> str:
-    blocks = ["\n".join(caveats)] if (caveats := caveat_lines(results)) else []
+def document(results: Sequence[Checked]) -> Document:
+    return Document("Layout check", _by_vm(results), _verdict_first(results), COMMENT_BYTES)
+
+
+def _by_vm(results: Sequence[Checked]) -> Iterator[Block]:
+    yield Caveats(caveat_lines(results))
     for result in results:
         lines = list(vm_lines(result))
         for outcome in result.outcomes:
@@ -29,40 +34,26 @@ def as_text(results: Sequence[Checked]) -> str:
             for verdict in outcome.verdicts:
                 lines.append(f"      - {headline(verdict)}")
                 lines += (f"        {line}" for line in details(verdict))
-        lines += history_lines(result)
-        blocks.append("\n".join(map(printable, lines)))
-    return "\n\n".join([*blocks, summary(results)]) + "\n"
+        yield Lines([*lines, *history_lines(result)])
+    yield Paragraph(summary(results))
 
 
-def as_markdown(results: Sequence[Checked]) -> str:
-    page = Page(COMMENT_BYTES)
-    page.heading("Layout check")
-    page.paragraph(summary(results))
+def _verdict_first(results: Sequence[Checked]) -> Iterator[Block]:
+    yield from (Heading("Layout check"), Paragraph(summary(results)))
     if failures := failures_in_words(results):
-        page.heading("Not checked", 4)
-        page.items(failures)
+        yield from (Heading("Not checked", is_minor=True), Lines(failures))
+    outcomes = [(result.vm.spec, outcome) for result in results for outcome in result.outcomes]
     if broken := [
-        (
-            result.vm.spec,
-            f"{outcome.rule}: {outcome.limit}",
-            " ".join([headline(verdict), *details(verdict)]),
-        )
-        for result in results
-        for outcome in result.outcomes
+        (spec, f"{outcome.rule}: {outcome.limit}", " ".join([headline(verdict), *details(verdict)]))
+        for spec, outcome in outcomes
         for verdict in outcome.violations
     ]:
-        page.heading("Violations", 4)
-        page.table(("VM", "RULE", "WHY"), broken, "lll")
+        yield Table(("VM", "RULE", "WHY"), broken, "lll", "Violations")
     if history := [f"VM {result.vm.spec}: {line}" for result in results for line in history_lines(result)]:
-        page.heading("Against the baseline", 4)
-        page.items(history)
-    page.heading("Rules", 4)
-    rules = [
-        (status(each), result.vm.spec, title(each), each.checked) for result in results for each in result.outcomes
-    ]
-    page.table(("RESULT", "VM", "RULE", "CLASSES"), rules, "lllr")
-    page.items([line for result in results for line in vm_lines(result)])
-    return page.finish()
+        yield from (Heading("Against the baseline", is_minor=True), Lines(history))
+    rules = [(status(each), spec, title(each), each.checked) for spec, each in outcomes]
+    yield Table(("RESULT", "VM", "RULE", "CLASSES"), rules, "lllr", "Rules")
+    yield Lines([line for result in results for line in vm_lines(result)])
 
 
 def status(outcome: Outcome) -> str:
@@ -80,15 +71,14 @@ def history_lines(result: Checked) -> Iterator[str]:
             why = "; ".join(filter(None, (each.note, changes_in_words(each.name, each.fields)))) or "no field changed"
             yield f"Accepted: {each.name}, {each.old_size:,} -> {each.new_size:,} bytes ({each.growth:+,}): {why}."
     if new := list({each.name: None for each in result.accepted if each.old_size is None}):
-        yield f"Accepted as new: {_some(new)}."
+        yield f"Accepted as new: {some_of(new, _MOST_NAMES)}."
     if result.gone:
-        yield f"Gone from the build: {_some(result.gone)}."
+        yield f"Gone from the build: {some_of(result.gone, _MOST_NAMES)}."
 
 
 def headline(verdict: Verdict) -> str:
-    remarks = [f"was {verdict.old_name}" if verdict.old_name else "", "estimated" if verdict.estimated else ""]
-    remark = ", ".join(filter(None, remarks))
-    return f"{verdict.name}{f' ({remark})' if remark else ''}: {verdict.message}."
+    name = marked(verdict.name, f"was {verdict.old_name}" if verdict.old_name else "")
+    return f"{marked_if_estimated(name, verdict.estimated)}: {verdict.message}."
 
 
 def details(verdict: Verdict) -> Iterator[str]:
@@ -105,16 +95,8 @@ def summary(results: Sequence[Checked]) -> str:
     if all(result.passed for result in results):
         rules = len({outcome.rule for result in results for outcome in result.outcomes})
         return f"Passed: {count(rules, 'rule')} on {count(len(results), 'VM')}."
-    tallies = {
-        "violation": sum(len(result.violations) for result in results),
-        "error": len(failures_in_words(results)),
-    }
+    tallies = {"violation": sum(len(result.violations) for result in results), "error": len(failures_in_words(results))}
     return f"Failed: {' and '.join(count(number, what) for what, number in tallies.items() if number)}."
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def _distance(distance: Distance) -> str:

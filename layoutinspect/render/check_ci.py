@@ -6,13 +6,13 @@ from itertools import zip_longest
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from layoutinspect.analysis.gate.check import Checked
-from layoutinspect.analysis.gate.scene import Verdict
-from layoutinspect.analysis.gate.sources import SourceTree
-from layoutinspect.render import json
-from layoutinspect.render.check import as_text, details, headline, title
+from layoutinspect.gate.check import Checked
+from layoutinspect.gate.scene import Verdict
+from layoutinspect.gate.sources import SourceTree
+from layoutinspect.render.check import details, document, headline, title
 from layoutinspect.render.explain import failures_in_words
-from layoutinspect.render.words import markdown_text, no_commands, printable, vm_lines
+from layoutinspect.render.text import as_text
+from layoutinspect.render.words import no_commands, printable, vm_lines
 
 _MOST_ANNOTATIONS = 10  # all that GitHub shows for one step
 _LONGEST_ANNOTATION = 4000
@@ -41,12 +41,8 @@ def as_junit(results: Sequence[Checked]) -> bytes:
     return _totalled(root)
 
 
-def refusal(cause: str, format: str) -> str | bytes:
-    """What stands in a result's file when the check could not even start."""
-    if format == "json":
-        return json.document([], error=cause)
-    if format != "junit":
-        return f"Layout check: not checked. {(markdown_text if format == 'markdown' else printable)(cause)}\n"
+def junit_refusal(cause: str) -> bytes:
+    """What stands in the file when the check could not even start."""
     root = Element("testsuites", name="layoutinspect")
     suite = SubElement(root, "testsuite", name="layoutinspect")
     _add(SubElement(suite, "testcase", classname="layoutinspect", name="inputs"), "error", [cause])
@@ -61,7 +57,7 @@ def _totalled(root: Element) -> bytes:
     return b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode").encode() + b"\n"
 
 
-def as_github(results: Sequence[Checked], config: Path) -> str:
+def as_github(results: Sequence[Checked], config: Path) -> bytes:
     """The text report, then workflow commands. An annotation is at the class's source, or else at the config."""
     tree = SourceTree(config.parent)
     failures, violations = failures_in_words(results), _violations(results)
@@ -73,7 +69,7 @@ def as_github(results: Sequence[Checked], config: Path) -> str:
         commands.append(_command(file, line, heading, [headline(verdict), *details(verdict)]))
     if total > room:
         commands.append(_command(config, None, "layoutinspect", [f"And {total - room:,} more; the log lists them."]))
-    return "".join([no_commands(as_text(results)), *commands])
+    return "".join([no_commands(as_text(document(results))), *commands]).encode()
 
 
 def _add(case: Element, tag: str, lines: Sequence[str], **attributes: str) -> None:

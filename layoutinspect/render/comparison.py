@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from layoutinspect.analysis.show import Explained, Shown
+from layoutinspect.inspection.show import Explained, Shown
 from layoutinspect.layout.regions import Region
 from layoutinspect.render.words import simple_name
 from layoutinspect.vm.model import VM

@@ -1,22 +1,14 @@
-"""`diff` as text, Markdown and JSON."""
+"""`diff` as a document and as data."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from layoutinspect.analysis.diff import Change, Difference
 from layoutinspect.render import json
+from layoutinspect.render.document import COMMENT_BYTES, Block, Caveats, Document, Heading, Lines, Table
 from layoutinspect.render.explain import changes_in_words, failures_in_words, legend
-from layoutinspect.render.markdown import COMMENT_BYTES, Page
-from layoutinspect.render.words import caveat_lines, count, letters, printable
-
-
-class _Section(NamedTuple):
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    align: str
+from layoutinspect.render.words import caveat_lines, count, letters, marked, marked_if_estimated
+from layoutinspect.reports.diff import Change, Difference
 
 
 def as_json(results: Sequence[Difference]) -> bytes:
@@ -26,35 +18,14 @@ def as_json(results: Sequence[Difference]) -> bytes:
     )
 
 
-def as_text(results: Sequence[Difference]) -> str:
-    from layoutinspect.render.tables import text_table
-
-    tables = [f"{each.title}\n{text_table(each.headers, each.rows, each.align)}" for each in _sections(results)]
-    return (
-        "\n\n".join(
-            [
-                "\n".join([*caveat_lines(results), *legend(results)]),
-                *tables,
-                "\n".join(map(printable, _summaries(results))),
-            ]
-        )
-        + "\n"
-    )
-
-
-def as_markdown(results: Sequence[Difference]) -> str:
-    page = Page(COMMENT_BYTES)
-    page.heading("Object size changes")
-    page.items([*caveat_lines(results), *_summaries(results)])
+def document(results: Sequence[Difference]) -> Document:
+    tables, caveats = list(_tables(results)), caveat_lines(results)
+    vms, summaries = Lines(list(legend(results))), list(_summaries(results))
+    page: list[Block] = [Heading("Object size changes"), Lines([*caveats, *summaries])]
     if failures := failures_in_words(results):
-        page.heading(f"Not compared ({len(failures):,})", 4)
-        page.items(failures)
-    for section in _sections(results):
-        page.heading(section.title, 4)
-        page.table(section.headers, section.rows, section.align)
-    page.heading("VMs", 4)
-    page.items(list(legend(results)))
-    return page.finish()
+        page += Heading(f"Not compared ({len(failures):,})", is_minor=True), Lines(failures)
+    page += *tables, Heading("VMs", is_minor=True), vms
+    return Document("Object size changes", [Caveats(caveats), vms, *tables, Lines(summaries)], page, COMMENT_BYTES)
 
 
 def _summaries(results: Sequence[Difference]) -> Iterator[str]:
@@ -71,11 +42,11 @@ def _summaries(results: Sequence[Difference]) -> Iterator[str]:
         failed = len(result.unresolved) + len(result.problems)
         words = f"{', '.join(found)}, {result.unchanged:,} unchanged" if found else ""
         words = words or f"no change in {count(result.unchanged, 'class', 'classes')}"
-        prefix = f"{letter} = " * (len(results) > 1)
-        yield f"{prefix}VM {result.vm.spec}: {words}{f', {failed:,} not compared' * bool(failed)}."
+        prefix = f"{letter} = " if results[1:] else ""
+        yield f"{prefix}VM {result.vm.spec}: {words}{f', {failed:,} not compared' if failed else ''}."
 
 
-def _sections(results: Sequence[Difference]) -> Iterator[_Section]:
+def _tables(results: Sequence[Difference]) -> Iterator[Table]:
     sizes = [f"SIZE {letter}" for letter in letters(results)] if results[1:] else ["SIZE"]
     changed = _merged([result.changed for result in results])
     resized = {key: row for key, row in changed.items() if any(each and each.growth for each in row)}
@@ -86,16 +57,14 @@ def _sections(results: Sequence[Difference]) -> Iterator[_Section]:
         ("Removed", _merged([result.removed for result in results]), False),
     ):
         if merged:
+            width = len(sizes) + (2 if explained else 1)
             rows = [
-                [
-                    *map(_size, row),
-                    name + " (estimated)" * any(each and each.estimated for each in row),
-                    *[why] * explained,
-                ]
+                [*map(_size, row), marked_if_estimated(name, any(each and each.estimated for each in row)), why][:width]
                 for (name, why), row in merged.items()
             ]
-            headers = [*sizes, "CLASS", *["WHY"] * explained]
-            yield _Section(f"{title} ({len(rows):,})", headers, rows, "r" * len(sizes) + "l" * (1 + explained))
+            yield Table(
+                [*sizes, "CLASS", "WHY"][:width], rows, ("r" * len(sizes)).ljust(width, "l"), f"{title} ({len(rows):,})"
+            )
 
 
 def _merged(columns: list[list[Change]]) -> dict[tuple[str, str], list[Change | None]]:
@@ -122,4 +91,4 @@ def _size(change: Change | None) -> str:
         return "-"
     if change.old_size is None or change.new_size is None:
         return f"{abs(change.growth):,}"
-    return f"{change.old_size:,} -> {change.new_size:,}" + f" ({change.growth:+,})" * bool(change.growth)
+    return marked(f"{change.old_size:,} -> {change.new_size:,}", f"{change.growth:+,}" if change.growth else "")

@@ -1,13 +1,13 @@
-"""`escape` as text and JSON."""
+"""`escape` as a document and as data."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from layoutinspect.analysis.escape.sites import EscapeReport, Site, State
+from layoutinspect.escapes.sites import EscapeReport, Site, State
 from layoutinspect.render import json
-from layoutinspect.render.signatures import method_label
-from layoutinspect.render.words import caveat_lines, count, printable, simple_name, vm_lines
+from layoutinspect.render.document import Block, Document, Lines, Paragraph
+from layoutinspect.render.words import count, method_label, opening, simple_name
 
 _STATES = {"none": "no escape", "argument": "argument escape", "global": "global escape"}
 _MOST_SCALARS = 8
@@ -17,16 +17,16 @@ def as_json(results: Sequence[EscapeReport], state: State | None = None) -> byte
     return json.document(json.entry(result, sites=_chosen(result, state)) for result in results)
 
 
-def as_text(results: Sequence[EscapeReport], state: State | None = None) -> str:
-    blocks = []
+def document(results: Sequence[EscapeReport], state: State | None = None) -> Document:
+    blocks: list[Block] = []
     for result in results:
-        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
+        blocks += opening([result])
         by_method = groupby(_chosen(result, state), lambda site: (site.class_name, site.method, site.descriptor))
         for (owner, name, descriptor), sites in by_method:
-            lines = [f"{owner}.{method_label(name, descriptor)}", *(line for site in sites for line in _lines(site))]
-            blocks.append("\n".join(map(printable, lines)))
-        blocks.append(_totals(result.sites))
-    return "\n\n".join(blocks) + "\n"
+            lines = (line for site in sites for line in _lines(site))
+            blocks.append(Lines([f"{owner}.{method_label(name, descriptor)}", *lines]))
+        blocks.append(Paragraph(_totals(result.sites)))
+    return Document("Escape analysis", blocks)
 
 
 def _chosen(result: EscapeReport, state: State | None) -> list[Site]:
@@ -35,7 +35,7 @@ def _chosen(result: EscapeReport, state: State | None) -> list[Site]:
 
 def _lines(site: Site) -> Iterator[str]:
     where = f"bci {site.bci}" if site.line is None else f"line {site.line}, bci {site.bci}"
-    yield f"  {where}: new {site.type}: {_STATES[site.state]}{' (assumed)' * site.assumed}"
+    yield f"  {where}: new {site.type}: {_STATES[site.state]}{' (assumed)' if site.assumed else ''}"
     if site.state != "none":
         yield f"    {site.reason}"
     if site.scalar_replaceable:

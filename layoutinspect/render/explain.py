@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from layoutinspect.render.words import letters, simple_name, vm_lines
 
 if TYPE_CHECKING:
-    from layoutinspect.analysis.advice import Advice
-    from layoutinspect.analysis.changes import FieldChange
-    from layoutinspect.analysis.findings import Findings
+    from layoutinspect.findings import Findings
+    from layoutinspect.reports.advice import Advice
+    from layoutinspect.reports.changes import FieldChange
 
 _MOST_FIELDS = 6
 
@@ -59,7 +59,9 @@ def _change(name: str, change: "FieldChange") -> str:
     kind, was, owner = simple_name(change.type), simple_name(change.was or ""), simple_name(change.declared_by)
     if change.change == "moved":
         return f"moved {kind} {change.name} from {was} to {owner}"
-    remarks = ["synthetic"] * change.synthetic + [f"inherited from {owner}"] * (change.declared_by != name)
+    remarks = ["synthetic"] if change.synthetic else []
+    if change.declared_by != name:
+        remarks.append(f"inherited from {owner}")
     suffix = f" ({', '.join(remarks)})" if remarks else ""
     if change.change == "retyped":
         was, kind = (change.was or "", change.type) if was == kind else (was, kind)

@@ -1,21 +1,12 @@
-"""`footprint` as text, JSON and a picture."""
+"""`footprint` as a document and as data."""
 
 from collections.abc import Iterator, Sequence
 
-from layoutinspect.analysis.footprint import Footprint
 from layoutinspect.heap.graph import Located
 from layoutinspect.render import heapmap, json, svg
-from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import (
-    caveat_kinds,
-    caveat_lines,
-    count,
-    letters,
-    printable,
-    printed_lines,
-    simple_name,
-    vm_lines,
-)
+from layoutinspect.render.document import Block, Document, Heading, Lines, Table
+from layoutinspect.render.words import caveat_kinds, caveat_lines, count, letters, opening, printed_lines, simple_name
+from layoutinspect.simulation.footprint import Footprint
 
 _MARGIN, _BOX_WIDTH, _BOX_HEIGHT, _COLUMN, _ROW = 24, 150, 40, 235, 54
 
@@ -36,30 +27,29 @@ def as_json(results: Sequence[Footprint]) -> bytes:
     )
 
 
-def as_text(results: Sequence[Footprint]) -> str:
-    first = results[0]
-    blocks = ["\n".join([*caveat_lines(results), *(line for each in results for line in vm_lines(each))])]
+def document(results: Sequence[Footprint]) -> Document:
+    first, blocks = results[0], opening(results)
     if first.output:
-        blocks.append("\n".join(printed_lines(first.output)))
+        blocks.append(Lines(list(printed_lines(first.output))))
     if len(results) == 1:
-        blocks.append(printable(f"{first.target}: {_totals(first)}"))
         rows = [
             (f"{each.count:,}", f"{each.bytes // each.count:,}", f"{each.bytes:,}", each.name) for each in first.classes
         ]
-        blocks.append(text_table(("COUNT", "AVERAGE", "BYTES", "CLASS"), rows, "rrrl"))
+        blocks += (
+            Heading(f"{first.target}: {_totals(first)}"),
+            Table(("COUNT", "AVERAGE", "BYTES", "CLASS"), rows, "rrrl"),
+        )
     else:
         blocks += _side_by_side(results)
     for result in results:
         if result.objects:
-            places = [
-                (f"{each.address:#x}", f"{each.size:,}", each.name, each.path)
-                for each in sorted(result.objects, key=lambda each: each.address)
-            ]
-            blocks += [
-                printable(f"Objects on {result.vm.spec}"),
-                text_table(("ADDRESS", "SIZE", "CLASS", "PATH"), places, "rrll"),
-            ]
-    return "\n\n".join(blocks) + "\n"
+            by_address = sorted(result.objects, key=lambda each: each.address)
+            places = [(f"{each.address:#x}", f"{each.size:,}", each.name, each.path) for each in by_address]
+            blocks += (
+                Heading(f"Objects on {result.vm.spec}"),
+                Table(("ADDRESS", "SIZE", "CLASS", "PATH"), places, "rrll"),
+            )
+    return Document(f"The footprint of {first.target}", blocks)
 
 
 def as_svg(results: Sequence[Footprint]) -> str:
@@ -104,10 +94,10 @@ def _totals(result: Footprint) -> str:
     return f"{totals} ({kinds})" if kinds else totals
 
 
-def _side_by_side(results: Sequence[Footprint]) -> Iterator[str]:
+def _side_by_side(results: Sequence[Footprint]) -> Iterator[Block]:
     columns = letters(results)
     legend = (f"{letter}: {_totals(each)} on {each.vm.spec}" for letter, each in zip(columns, results, strict=True))
-    yield "\n".join(map(printable, [results[0].target, *legend]))
+    yield Lines([results[0].target, *legend])
     by_name = [{each.name: each for each in result.classes} for result in results]
     rows = []
     for name in dict.fromkeys(name for totals in by_name for name in totals):
@@ -117,7 +107,7 @@ def _side_by_side(results: Sequence[Footprint]) -> Iterator[str]:
         )
     rows.append(("Total", "", *(f"{each.total:,}" for each in results)))
     rows.append(("Against A", "", "", *(f"{each.total / (results[0].total or 1) - 1:+z.1%}" for each in results[1:])))
-    yield text_table(("CLASS", "COUNT", *columns), rows, "lr" + "r" * len(results))
+    yield Table(("CLASS", "COUNT", *columns), rows, "lr" + "r" * len(results))
 
 
 def _tree(objects: Sequence[Located]) -> dict[int, tuple[int, int]]:

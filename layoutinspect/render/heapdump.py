@@ -1,17 +1,24 @@
 """`heapdump` as JSON and CSV, and as the blocks of a document."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict
 
-from layoutinspect.analysis.heapdump.results import ClassWeight, DumpDuplicates, DumpEstimates, DumpStats
+from layoutinspect.dumps.results import ClassWeight, DumpDuplicates, DumpEstimates, DumpStats
 from layoutinspect.render import json
 from layoutinspect.render.document import Block, Caveats, Heading, Lines, Picture, Table
-from layoutinspect.render.figures import marked, row_kinds, span
 from layoutinspect.render.heapdump_chart import as_svg, doubt, extent, in_units, percent_change, total_in_units
-from layoutinspect.render.words import caveat_kinds, caveat_lines, count, csv_text, vm_lines
+from layoutinspect.render.words import (
+    as_csv,
+    caveat_kinds,
+    caveat_lines,
+    count,
+    csv_text,
+    marked,
+    row_kinds,
+    span,
+    vm_lines,
+)
 
 
 def stats_json(results: Sequence[DumpStats]) -> bytes:
@@ -46,7 +53,9 @@ def stats_csv(results: Sequence[DumpStats], top: int | None = None) -> bytes:
             low, high = (None, None) if stats.ranges is None else stats.range_of(each)
             figures = each.count, each.bytes, each.padding, each.basis
             rows.append((spec, csv_text(each.name), *figures, confidence, low, high, kinds[each.basis != "exact"]))
-    return _csv(("vm", "name", "count", "bytes", "padding", "basis", "confidence", "low", "high", "rests_on"), rows)
+    return as_csv(
+        [("vm", "name", "count", "bytes", "padding", "basis", "confidence", "low", "high", "rests_on"), *rows]
+    )
 
 
 def duplicates_csv(results: Sequence[DumpDuplicates]) -> bytes:
@@ -55,13 +64,7 @@ def duplicates_csv(results: Sequence[DumpDuplicates]) -> bytes:
         spec, closing = csv_text(result.vm.spec), (result.vm.confidence, caveat_kinds(result))
         for each in result.classes:
             rows.append((spec, csv_text(each.name), each.kind, each.groups, each.duplicates, each.saving, *closing))
-    return _csv(("vm", "name", "kind", "groups", "duplicates", "saving", "confidence", "rests_on"), rows)
-
-
-def _csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([headers, *rows])
-    return text.getvalue().encode()
+    return as_csv([("vm", "name", "kind", "groups", "duplicates", "saving", "confidence", "rests_on"), *rows])
 
 
 def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
@@ -136,6 +139,7 @@ def duplicates_blocks(results: Sequence[DumpDuplicates], top: int) -> Iterator[B
 
 def _groups(result: DumpDuplicates) -> Iterator[Block]:
     has_values = any(each.value is not None for each in result.groups)
+    columns = 5 if has_values else 4
     rows = [
         (
             f"{each.saving:,}",
@@ -143,10 +147,10 @@ def _groups(result: DumpDuplicates) -> Iterator[Block]:
             f"{each.address % 2**64:#x}",
             each.name if each.length is None else each.name.replace("[]", f"[{each.length}]", 1),
             each.value or "",
-        )[: 4 + has_values]
+        )[:columns]
         for each in result.groups
     ]
-    yield Table(("SAVING", "COPIES", "ONE IS AT", "CLASS", "VALUE")[: 4 + has_values], rows, "rrrll"[: 4 + has_values])
+    yield Table(("SAVING", "COPIES", "ONE IS AT", "CLASS", "VALUE")[:columns], rows, "rrrll"[:columns])
     if not has_values:
         yield Lines(["Contents may be secrets; --values prints them."])
 

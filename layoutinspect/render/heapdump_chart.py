@@ -2,10 +2,9 @@
 
 from textwrap import wrap
 
-from layoutinspect.analysis.heapdump.results import DumpEstimates, DumpStats
+from layoutinspect.dumps.results import DumpEstimates, DumpStats
 from layoutinspect.render import svg
-from layoutinspect.render.figures import row_kinds, span
-from layoutinspect.render.words import caveat_lines
+from layoutinspect.render.words import caveat_lines, row_kinds, span
 
 _WIDTH, _LABELS, _BARS = 920, 280, 340
 _TOP, _ROW, _BAR = 44, 40, 18

@@ -5,7 +5,7 @@ from itertools import chain
 
 import msgspec
 
-from layoutinspect.analysis.findings import Findings
+from layoutinspect.findings import Findings
 from layoutinspect.vm.model import VM
 
 SCHEMA = 1

@@ -1,12 +1,12 @@
-"""`klass` as text and JSON."""
+"""`klass` as a document and as data."""
 
 from collections.abc import Iterator, Sequence
 
-from layoutinspect.analysis.klass.describe import Klass, KlassReport
-from layoutinspect.analysis.klass.slots import Slot
+from layoutinspect.inspection.klass.describe import Klass, KlassReport
+from layoutinspect.inspection.klass.slots import Slot
 from layoutinspect.render import json
-from layoutinspect.render.signatures import method_label
-from layoutinspect.render.words import caveat_lines, count, printable, vm_lines
+from layoutinspect.render.document import Block, Document, Lines, Paragraph, Table, Verbatim
+from layoutinspect.render.words import count, marked_if_estimated, method_label, opening
 
 _SLOT_ORDER = "Slots are grouped by the class that adds them; their order within a group is not the VM's."
 
@@ -15,18 +15,18 @@ def as_json(results: Sequence[KlassReport]) -> bytes:
     return json.document(json.entry(result, classes=result.classes) for result in results)
 
 
-def as_text(results: Sequence[KlassReport]) -> str:
-    blocks = []
+def document(results: Sequence[KlassReport]) -> Document:
+    blocks: list[Block] = []
     for result in results:
-        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
+        blocks += opening([result])
         if all(each.vtable is not None for each in result.classes):
             blocks += (block for each in result.classes for block in _details(each))
         else:
             blocks += _summary(result.classes)
-    return "\n\n".join(blocks) + "\n"
+    return Document("Class metadata", blocks)
 
 
-def _summary(classes: Sequence[Klass]) -> Iterator[str]:
+def _summary(classes: Sequence[Klass]) -> Iterator[Block]:
     # Not through tabulate, which would take longer over a jar than the analysis does.
     row = "{:>6}  {:>6}  {:>6}  {:>7}  {:<15}  {}".format
     lines = [
@@ -35,16 +35,15 @@ def _summary(classes: Sequence[Klass]) -> Iterator[str]:
     ]
     for each in classes:
         kind = "interface" if each.interface else each.kind
-        name = printable(each.name) + " (estimated)" * each.estimated
+        name = marked_if_estimated(each.name, each.estimated)
         lines.append(row(each.vtable_length, each.itable_length, each.mirror_size, len(each.statics), kind, name))
-    yield "\n".join(lines)
-    yield f"{count(len(classes), 'class', 'classes')}. For the details, name a class or add --tables."
+    yield Verbatim(lines)
+    yield Paragraph(f"{count(len(classes), 'class', 'classes')}. For the details, name a class or add --tables.")
 
 
-def _details(klass: Klass) -> Iterator[str]:
-    from layoutinspect.render.tables import text_table
+def _details(klass: Klass) -> Iterator[Block]:
 
-    traits = " (an interface)" * klass.interface + " (estimated)" * klass.estimated
+    traits = marked_if_estimated(" (an interface)" if klass.interface else "", klass.estimated)
     heading = (
         f"{klass.name}: {klass.kind} klass{traits}",
         f"  Loader: {klass.loader}",
@@ -52,27 +51,27 @@ def _details(klass: Klass) -> Iterator[str]:
         f"  Primary supers: {' > '.join(klass.primary_supers)}",
         f"  Secondary supers: {', '.join(klass.secondary_supers) or 'none'}",
     )
-    yield "\n".join(map(printable, heading))
+    yield Lines(heading)
 
-    yield f"Mirror: {klass.mirror_size:,} bytes, with {count(len(klass.statics), 'static field')}"
+    yield Paragraph(f"Mirror: {klass.mirror_size:,} bytes, with {count(len(klass.statics), 'static field')}")
     if klass.statics:
         rows = [(each.offset, each.size, each.type, each.name) for each in klass.statics]
-        yield text_table(("OFFSET", "SIZE", "TYPE", "STATIC FIELD"), rows, "rrll")
+        yield Table(("OFFSET", "SIZE", "TYPE", "STATIC FIELD"), rows, "rrll")
 
-    yield f"Reference map: {_walked(klass)}"
+    yield Paragraph(f"Reference map: {_walked(klass)}")
     if klass.reference_map:
         blocks = [(each.offset, each.count, ", ".join(each.fields)) for each in klass.reference_map]
-        yield text_table(("OFFSET", "COUNT", "FIELDS"), blocks, "rrl")
+        yield Table(("OFFSET", "COUNT", "FIELDS"), blocks, "rrl")
 
-    yield f"vtable: {count(klass.vtable_length, 'slot')}. {_SLOT_ORDER}"
-    yield text_table(("ADDED BY", "METHOD", "SUPPLIED BY", "AS"), list(map(_slot_cells, klass.vtable or ())), "llll")
+    yield Paragraph(f"vtable: {count(klass.vtable_length, 'slot')}. {_SLOT_ORDER}")
+    yield Table(("ADDED BY", "METHOD", "SUPPLIED BY", "AS"), list(map(_slot_cells, klass.vtable or ())), "llll")
 
-    yield f"itable: {count(klass.itable_length, 'word')}, for {count(len(klass.itable or ()), 'interface')}"
+    yield Paragraph(f"itable: {count(klass.itable_length, 'word')}, for {count(len(klass.itable or ()), 'interface')}")
     if klass.itable:
         cells: list[tuple[str, ...]] = []
         for entry in klass.itable:
             cells += list(map(_slot_cells, entry.methods)) or [(entry.interface, "(no methods)", "", "")]
-        yield text_table(("INTERFACE", "METHOD", "SUPPLIED BY", "AS"), cells, "llll")
+        yield Table(("INTERFACE", "METHOD", "SUPPLIED BY", "AS"), cells, "llll")
 
 
 def _walked(klass: Klass) -> str:
@@ -87,5 +86,5 @@ def _walked(klass: Klass) -> str:
 
 
 def _slot_cells(slot: Slot) -> tuple[str, ...]:
-    role = slot.role + ", abstract" * (slot.abstract and slot.role not in ("miranda", "conflict"))
+    role = f"{slot.role}, abstract" if slot.abstract and slot.role not in ("miranda", "conflict") else slot.role
     return slot.introduced_by, method_label(slot.name, slot.descriptor), slot.supplied_by or "", role

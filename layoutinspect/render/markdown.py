@@ -1,62 +1,61 @@
-"""Markdown that fits where GitHub shows it, however many rows there are."""
+"""A document as Markdown that fits where GitHub shows it, however many rows there are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from layoutinspect.render.words import markdown_text
-
-COMMENT_BYTES = 65_000
-"""A comment holds 65,536 characters. The rest is for whatever posts it."""
-SUMMARY_BYTES = 1_000_000
-"""A step's job summary holds 1 MiB."""
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table, Verbatim
+from layoutinspect.render.words import markdown_text, no_commands, printable
 
 _LONGEST_TEXT = 600
 _KEPT_FOR_EACH_CUT = 100
 
 
-class Page:
-    """Lines come first in the claim for room. The rows of lists and tables then share what is left, in turn."""
+class _Part(NamedTuple):
+    head: list[str]
+    rows: Iterable[str] = ()
+    row_count: int = 0
 
-    def __init__(self, most_bytes: int) -> None:
-        self._room = most_bytes
-        self._blocks: list[tuple[list[str], Iterable[str], int]] = []
 
-    def heading(self, text: str, level: int = 3) -> None:
-        self._add([f"{'#' * level} {_text(text)}"])
+def as_markdown(document: Document) -> bytes:
+    """Headings and paragraphs come first in the claim for room. Lists and tables then share what is left, in turn."""
+    parts = [part for block in document.page or document.blocks for part in _parts(block)]
+    filled = [list(part.head) for part in parts]
+    sources = {at: iter(part.rows) for at, part in enumerate(parts) if part.row_count}
+    room = document.most_bytes - sum(sum(map(_size, head)) + 1 for head in filled) - _KEPT_FOR_EACH_CUT * len(sources)
+    while sources:
+        for at, rows in list(sources.items()):
+            row = next(rows, None)
+            if row is None or (needed := _size(row)) > room:
+                del sources[at]
+            else:
+                filled[at].append(row)
+                room -= needed
+    for lines, part in zip(filled, parts, strict=True):
+        if left_out := len(part.head) + part.row_count - len(lines):
+            lines.append(f"\n{left_out:,} more did not fit here; the text and JSON formats have them all.")
+    return "\n".join("\n".join(lines) + "\n" for lines in filled).encode()
 
-    def paragraph(self, text: str) -> None:
-        self._add([_text(text)])
 
-    def items(self, lines: Sequence[str]) -> None:
-        """A line that starts with a space is nested."""
-        if lines:
-            self._add([], (f"{'  ' * line.startswith(' ')}- {_text(line.strip())}" for line in lines), len(lines))
-
-    def table(self, headers: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> None:
-        """Cells are not padded as tabulate pads them, which would spend most of the room on spaces."""
-        rule = "|" + "".join("--:|" if letter == "r" else "---|" for letter in align)
-        self._add([_row(headers), rule], map(_row, rows), len(rows))
-
-    def finish(self) -> str:
-        room, blocks = self._room, []
-        filled = [list(head) for head, _, _ in self._blocks]
-        sources = {at: iter(rows) for at, (_, rows, total) in enumerate(self._blocks) if total}
-        while sources:
-            for at, rows in list(sources.items()):
-                row = next(rows, None)
-                if row is None or (needed := _size(row)) > room:
-                    del sources[at]
-                else:
-                    filled[at].append(row)
-                    room -= needed
-        for lines, (head, _, total) in zip(filled, self._blocks, strict=True):
-            if left_out := len(head) + total - len(lines):
-                lines.append(f"\n{left_out:,} more did not fit here; the text and JSON formats have them all.")
-            blocks.append("\n".join(lines))
-        return "\n\n".join(blocks) + "\n"
-
-    def _add(self, head: list[str], rows: Iterable[str] = (), total: int = 0) -> None:
-        self._room -= sum(map(_size, head)) + 1 + (_KEPT_FOR_EACH_CUT if total else 0)
-        self._blocks.append((head, rows, total))
+def _parts(block: Block) -> Iterator[_Part]:
+    match block:
+        case Heading(text, is_minor):
+            yield _Part([f"{'####' if is_minor else '###'} {_text(text)}"])
+        case Paragraph(text):
+            yield _Part([_text(text)])
+        case Caveats(lines):
+            yield from (_Part([_text(line)]) for line in lines)
+        case Lines(lines, title) if lines:
+            yield from _parts(Paragraph(title)) if title else ()
+            items = (f"{'  ' if line.startswith(' ') else ''}- {_text(line.strip())}" for line in lines)
+            yield _Part([], items, len(lines))
+        case Verbatim(lines) if lines:
+            fence = "`" * max(3, 1 + max(line.count("`") for line in lines))
+            yield _Part([fence, *(no_commands(printable(line)) for line in lines), fence])
+        case Table(headers, rows, align, title):
+            yield from _parts(Heading(title, is_minor=True)) if title else ()
+            # Cells are not padded as tabulate pads them, which would spend most of the room on spaces.
+            rule = "|" + "".join("--:|" if letter == "r" else "---|" for letter in align)
+            yield _Part([_row(headers), rule], map(_row, rows), len(rows))
 
 
 def _size(line: str) -> int:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from layoutinspect.analysis.findings import Findings
+from layoutinspect.findings import Findings
 from layoutinspect.render import json, svg
-from layoutinspect.render.tables import text_table
+from layoutinspect.render.document import Block, Caveats, Document, Paragraph, Table, Verbatim
 from layoutinspect.render.words import caveat_lines, printable
 from layoutinspect.vm.marks import POINTER_FIELDS, Bits, Mark
 from layoutinspect.vm.model import VM
@@ -55,18 +55,18 @@ def as_json(decoded: Sequence[tuple[VM, Mark]]) -> bytes:
     return json.document(json.vm_entry(vm, rests_on=_findings(vm).rests_on, **json_value(mark)) for vm, mark in decoded)
 
 
-def as_text(decoded: Sequence[tuple[VM, Mark]]) -> str:
-    blocks = []
+def document(decoded: Sequence[tuple[VM, Mark]]) -> Document:
+    blocks: list[Block] = [Caveats(caveat_lines([_findings(vm) for vm, _ in decoded]))]
     for vm, mark in decoded:
         rows = [(_range(field), field.name, _value(mark, field)) for field in mark.fields]
         blocks += [
-            printable(f"VM {vm.spec}: {vm.description}"),
-            "\n".join([f"{hex_word(mark)}: {_STATES.get(mark.state, mark.state)}", *bit_lines(mark)]),
-            text_table(("BITS", "FIELD", "VALUE"), rows, "rll"),
+            Paragraph(f"VM {vm.spec}: {vm.description}"),
+            Verbatim([f"{hex_word(mark)}: {_STATES.get(mark.state, mark.state)}", *bit_lines(mark)]),
+            Table(("BITS", "FIELD", "VALUE"), rows, "rll"),
         ]
         if any(field.name == "unused" and _bits(mark, field) for field in mark.fields):
-            blocks.append("Some bits that this VM leaves unused are set; is the word from another --vm?")
-    return "\n".join([*caveat_lines([_findings(vm) for vm, _ in decoded]), "\n\n".join(blocks)]) + "\n"
+            blocks.append(Paragraph("Some bits that this VM leaves unused are set; is the word from another --vm?"))
+    return Document("A mark word", blocks)
 
 
 def drawn(mark: Mark, x: float, y: float, width: float) -> Iterator[str]:

@@ -1,16 +1,16 @@
-"""`new` as text, JSON and a picture."""
+"""`new` as a document and as data."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import msgspec
 
-from layoutinspect.analysis.new import Instantiation
 from layoutinspect.render import bytemap, json, marks, svg
 from layoutinspect.render.comparison import Variant, title
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table, Verbatim
 from layoutinspect.render.show import region_cells
-from layoutinspect.render.tables import text_table
 from layoutinspect.render.words import caveat_lines, count, printable, printed_lines, vm_lines
+from layoutinspect.simulation.new import Instantiation
 
 _LINE_BYTES, _MOST_LINES, _MOST_OBJECTS = 8, 64, 20
 _MARGIN, _STRIP_WIDTH, _STRIP_HEIGHT = 24, 620, 92
@@ -39,9 +39,10 @@ def as_json(results: Sequence[Instantiation]) -> bytes:
     )
 
 
-def as_text(results: Sequence[Instantiation]) -> str:
-    blocks = (block for result in results for block in _blocks(result))
-    return "\n".join([*caveat_lines(results), "\n\n".join(blocks)]) + "\n"
+def document(results: Sequence[Instantiation]) -> Document:
+    return Document(
+        "A new object", [Caveats(caveat_lines(results)), *(block for each in results for block in _blocks(each))]
+    )
 
 
 def as_svg(results: Sequence[Instantiation]) -> str:
@@ -69,30 +70,30 @@ def as_svg(results: Sequence[Instantiation]) -> str:
     return svg.picture(width, y, "A new object and its mark word", elements, caveat_lines(results))
 
 
-def _blocks(result: Instantiation) -> Iterator[str]:
+def _blocks(result: Instantiation) -> Iterator[Block]:
     layout, first = result.explained.layout, result.first
-    yield "\n".join(vm_lines(result))
-    yield "\n".join(printable(f"{number}. {step.name:<11}{step.text}") for number, step in enumerate(result.story, 1))
+    yield Lines(list(vm_lines(result)))
+    yield Verbatim([f"{number}. {step.name:<11}{step.text}" for number, step in enumerate(result.story, 1)])
     if result.output:
-        yield "\n".join(printed_lines(result.output))
-    yield printable(f"{title(layout)}: {count(first.size, 'byte')} at {first.address:#x}")
+        yield Lines(list(printed_lines(result.output)))
+    yield Heading(f"{title(layout)}: {count(first.size, 'byte')} at {first.address:#x}")
     rows = [
         (each.offset, each.size, *region_cells(each, layout)[:2], result.values.get(each.offset, ""))
         for each in result.explained.regions
     ]
-    yield text_table(("OFFSET", "SIZE", "TYPE", "FIELD", "VALUE"), rows, "rrlll")
-    yield "\n".join(_hex_dump(result))
+    yield Table(("OFFSET", "SIZE", "TYPE", "FIELD", "VALUE"), rows, "rrlll")
+    yield Verbatim(list(_hex_dump(result)))
     for step in result.header_steps:
         said = f"{step.action}: {step.text}" if step.text else "The mark word"
         lines = [f"{marks.hex_word(step.mark)}: {marks.summary(step.mark)}", *marks.bit_lines(step.mark)]
-        yield "\n".join([printable(said), *(f"  {line}" for line in lines)])
+        yield Verbatim([said, *(f"  {line}" for line in lines)])
     if len(result.objects) > 1:
         shown = result.objects[:_MOST_OBJECTS]
         steps = ["", *(f"{after.address - before.address:+,}" for before, after in pairwise(shown))]
         places = [(f"{each.address:#x}", step, f"{each.reference:#x}") for each, step in zip(shown, steps, strict=True)]
-        yield text_table(("ADDRESS", "STEP", "REFERENCE"), places, "rrr")
+        yield Table(("ADDRESS", "STEP", "REFERENCE"), places, "rrr")
         if more := len(result.objects) - len(shown):
-            yield f"And {more:,} more; --format json lists them all."
+            yield Paragraph(f"And {more:,} more; --format json lists them all.")
 
 
 def _hex_dump(result: Instantiation) -> Iterator[str]:

@@ -1,7 +1,7 @@
-"""`plugins` as text and JSON."""
+"""`plugins` as a document and as data."""
 
 from layoutinspect.render import json
-from layoutinspect.render.tables import text_table
+from layoutinspect.render.document import Document, Table
 from layoutinspect.vm.registry import VM_KIND, Registered, Registry
 
 
@@ -10,12 +10,12 @@ def as_json(registry: Registry) -> bytes:
     return json.document([], plugins=offers, broken=[each._asdict() for each in registry.broken])
 
 
-def as_text(registry: Registry) -> str:
+def document(registry: Registry) -> Document:
     rows = [
         (each.kind, each.name if each.kind == VM_KIND else f"+{each.name}", each.origin, each.summary)
         for each in _sorted(registry)
     ]
-    return text_table(("KIND", "NAME", "FROM", "WHAT IT IS"), rows, "llll") + "\n"
+    return Document("Plugins", [Table(("KIND", "NAME", "FROM", "WHAT IT IS"), rows, "llll")])
 
 
 def _sorted(registry: Registry) -> list[Registered]:

@@ -1,17 +1,26 @@
-"""`report` as text, Markdown, CSV and JSON."""
+"""`report` as a document and as data."""
 
-import io
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from layoutinspect.analysis.ranking import Ranked, Ranking
 from layoutinspect.render import json
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.explain import advice_in_words, legend
-from layoutinspect.render.figures import marked, row_kinds, span
-from layoutinspect.render.words import caveat_kinds, caveat_lines, count, csv_text, letters, printable
+from layoutinspect.render.words import (
+    caveat_kinds,
+    caveat_lines,
+    count,
+    csv_text,
+    letters,
+    marked,
+    printable,
+    row_kinds,
+    span,
+)
+from layoutinspect.reports.ranking import Ranked, Ranking
 
 _ADVISED_BY_DEFAULT = 10
 _SEARCHED_FOR_ADVICE = 500
@@ -37,46 +46,24 @@ def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
     return json.streamed(entries, **extra)
 
 
-def as_text(ranking: Ranking, advice: bool | None = None) -> str:
-    from layoutinspect.render.tables import text_table
-
-    opening = [*caveat_lines(ranking.reports), *legend(ranking.reports), *notes(ranking)]
-    blocks = ["\n".join(opening), text_table(*table(ranking))]
-    if lines := list(_advice(ranking, advice)):
-        blocks.append("\n".join([_advice_title(ranking, advice), *(f"- {printable(line)}" for line in lines)]))
-    return "\n\n".join([*blocks, summary(ranking)]) + "\n"
+def document(ranking: Ranking, advice: bool | None = None) -> Document:
+    caveats, vms = Caveats(caveat_lines(ranking.reports)), Lines([*legend(ranking.reports), *notes(ranking)])
+    advised = Lines(list(_advice(ranking, advice)), _advice_title(ranking, advice))
+    rows, total = Table(*table(ranking)), Paragraph(summary(ranking))
+    page: list[Block] = [caveats, Heading("Object sizes"), total, vms, advised, rows]
+    return Document("Object sizes", [caveats, vms, rows, advised, total], page)
 
 
-def as_markdown(ranking: Ranking, advice: bool | None = None) -> str:
-    from layoutinspect.render.markdown import SUMMARY_BYTES, Page
-
-    page = Page(SUMMARY_BYTES)
-    for line in caveat_lines(ranking.reports):
-        page.paragraph(line)
-    page.heading("Object sizes")
-    page.paragraph(summary(ranking))
-    page.items([*legend(ranking.reports), *notes(ranking)])
-    if lines := list(_advice(ranking, advice)):
-        page.paragraph(_advice_title(ranking, advice))
-        page.items(lines)
-    page.table(*table(ranking))
-    return page.finish()
-
-
-def as_csv(ranking: Ranking, advice: bool = False) -> bytes:
-    import csv
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+def csv_rows(ranking: Ranking, advice: bool = False) -> Iterator[list[Any]]:
     counts = ["count", "total_bytes", "total_waste"] if ranking.counted else []
     closing = ["saving", "estimated", "confidence"]
     if advice and not ranking.group_by:
         closing.append("advice")
     closing += ["low", "high", "rests_on"] if ranking.counted else ["rests_on"]
     if ranking.group_by:
-        writer.writerow(["vm", ranking.group_by, "classes", *(counts or ("size", "waste")), *closing])
+        yield ["vm", ranking.group_by, "classes", *(counts or ("size", "waste")), *closing]
     else:
-        writer.writerow(["vm", "name", "source", "kind", "size", "waste", *counts, *closing])
+        yield ["vm", "name", "source", "kind", "size", "waste", *counts, *closing]
     rows = ranking.groups if ranking.group_by else ranking.rows
     labels = [(csv_text(row.name), row.classes if ranking.group_by else csv_text(ranking.source(row))) for row in rows]
     for at, report in enumerate(ranking.reports):
@@ -97,8 +84,7 @@ def as_csv(ranking: Ranking, advice: bool = False) -> bytes:
             if ranking.counted:
                 cells += row.ranges[at] if row.ranges else (None, None)
             cells.append(kinds[row.estimated])
-            writer.writerow(cells)
-    return text.getvalue().encode()
+            yield cells
 
 
 def table(ranking: Ranking) -> tuple[list[str], list[tuple[str, ...]], str]:
@@ -178,7 +164,7 @@ def _cells(column: _Column) -> list[str]:
 
 
 def _remarks(row: Ranked) -> str:
-    return f" ({', '.join(['abstract'] * (row.kind == 'abstract') + ['estimated'] * row.estimated)})"
+    return " (estimated)" if row.kind != "abstract" else " (abstract, estimated)" if row.estimated else " (abstract)"
 
 
 def _advice(ranking: Ranking, wanted: bool | None) -> Iterator[str]:
@@ -195,7 +181,7 @@ def _advice(ranking: Ranking, wanted: bool | None) -> Iterator[str]:
 
 
 def _advice_title(ranking: Ranking, wanted: bool | None) -> str:
-    where = " on A" * (len(ranking.reports) > 1)
+    where = " on A" if ranking.reports[1:] else ""
     return f"The next size down{where}{'' if wanted else ', for the first classes (--advice gives it for all)'}:"
 
 

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from layoutinspect.analysis.ranking import Ranked, Ranking
 from layoutinspect.render import svg
 from layoutinspect.render.explain import advice_in_words, failures_in_words
 from layoutinspect.render.report import column_mark, notes, summary, table
 from layoutinspect.render.words import caveat_lines, letters, printable, vm_lines
+from layoutinspect.reports.ranking import Ranked, Ranking
 from layoutinspect.vm.records import PlacedField
 
 T = TypeVar("T")

@@ -1,43 +1,34 @@
-"""`show` as text, Markdown and JSON."""
+"""`show` as a document and as data."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from layoutinspect.analysis.show import Explained, Shown
+from layoutinspect.inspection.show import Explained, Shown
 from layoutinspect.layout.regions import Region
 from layoutinspect.render import json
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
-from layoutinspect.render.words import caveat_lines, count, letters, markdown_text, printable, simple_name, vm_lines
+from layoutinspect.render.document import Block, Document, Heading, Lines, Table
+from layoutinspect.render.words import count, letters, marked_if_estimated, opening, simple_name
 from layoutinspect.vm.records import ClassLayout, PlacedField
 
 _UNUSED = {"gap": "(gap)", "padding": "(padding)", "tail": "(tail)"}
-
-
-class _Style(NamedTuple):
-    heading: Callable[[str], str]
-    line: Callable[[str], str]
-    table: Callable[[Sequence[str], Sequence[Sequence[object]], str], str]
 
 
 def as_json(results: Sequence[Shown]) -> bytes:
     return json.document(json.entry(result, classes=list(map(_class_entry, result.classes))) for result in results)
 
 
-def as_text(results: Sequence[Shown], fold: bool = True) -> str:
-    from layoutinspect.render.tables import text_table
-
-    return _page(results, fold, _Style(printable, printable, text_table))
-
-
-def as_markdown(results: Sequence[Shown], fold: bool = True) -> str:
-    from layoutinspect.render.tables import markdown_table
-
-    def item(line: str) -> str:
-        return f"{'  ' if line.startswith(' ') else ''}- {markdown_text(line.strip())}"
-
-    return _page(results, fold, _Style(lambda text: f"### {markdown_text(text)}", item, markdown_table))
+def document(results: Sequence[Shown], fold: bool = True) -> Document:
+    classes = variants_by_class(results)
+    blocks = opening(results) if classes else []
+    for name, variants in classes.items():
+        shown = [list(folded(each.explained.regions)) if fold else each.explained.regions for each in variants]
+        if len(variants) == 1:
+            blocks += _one_layout(name, variants[0], shown[0], len(results))
+        else:
+            blocks += _side_by_side(name, variants, shown)
+    return Document("Object layouts", blocks, most_bytes=float("inf"))
 
 
 def field_label(field: PlacedField) -> str:
@@ -67,32 +58,17 @@ def _class_entry(explained: Explained) -> dict[str, object]:
     }
 
 
-def _page(results: Sequence[Shown], fold: bool, style: _Style) -> str:
-    classes = variants_by_class(results)
-    if not classes:
-        return ""
-    opening = [*caveat_lines(results), *(line for result in results for line in vm_lines(result))]
-    blocks = ["\n".join(map(style.line, opening))]
-    for name, variants in classes.items():
-        shown = [list(folded(each.explained.regions)) if fold else each.explained.regions for each in variants]
-        if len(variants) == 1:
-            blocks += _one_layout(name, variants[0], shown[0], len(results), style)
-        else:
-            blocks += _side_by_side(name, variants, shown, style)
-    return "\n\n".join(blocks) + "\n"
-
-
-def _one_layout(name: str, variant: Variant, regions: list[Region], vm_count: int, style: _Style) -> Iterator[str]:
+def _one_layout(name: str, variant: Variant, regions: list[Region], vm_count: int) -> Iterator[Block]:
     explained = variant.explained
     layout = explained.layout
     where = "" if vm_count == 1 else f" on {_specs(variant)}"
-    yield style.heading(f"{name}: {count(layout.size, 'byte')}{' (estimated)' * layout.estimated}{where}")
+    yield Heading(f"{name}: {_size(layout)}{where}")
     rows = [(region.offset, region.size, *region_cells(region, layout)) for region in regions]
     columns = 5 if any(row[4] for row in rows) else 4
-    yield style.table(
+    yield Table(
         ("OFFSET", "SIZE", "TYPE", "FIELD", "NOTE")[:columns], [row[:columns] for row in rows], "rrlll"[:columns]
     )
-    yield "\n".join(map(style.line, [*_summary(explained), *_notes([variant])]))
+    yield Lines([*_summary(explained), *_notes([variant])])
 
 
 def _summary(explained: Explained) -> Iterator[str]:
@@ -121,23 +97,25 @@ def _summary(explained: Explained) -> Iterator[str]:
             yield f"The edit {verb} {count(abs(layout.size - before), 'byte')}: {before:,} -> {layout.size:,}."
 
 
-def _side_by_side(name: str, variants: list[Variant], shown: list[list[Region]], style: _Style) -> Iterator[str]:
+def _side_by_side(name: str, variants: list[Variant], shown: list[list[Region]]) -> Iterator[Block]:
     columns = letters(variants)
     layouts = [variant.explained.layout for variant in variants]
-    yield style.heading(f"{name}: {len(variants)} layouts")
-    yield "\n".join(
-        style.line(f"{letter}: {count(layout.size, 'byte')}{' (estimated)' * layout.estimated} on {_specs(variant)}")
-        for letter, layout, variant in zip(columns, layouts, variants, strict=True)
+    yield Heading(f"{name}: {len(variants)} layouts")
+    yield Lines(
+        [
+            f"{letter}: {_size(each.explained.layout)} on {_specs(each)}"
+            for letter, each in zip(columns, variants, strict=True)
+        ]
     )
     rows = [*_offset_rows(layouts, shown), *_total_rows([variant.explained for variant in variants])]
-    yield style.table(("TYPE", "FIELD (offset+size)", *columns), rows, "ll" + "r" * len(variants))
+    yield Table(("TYPE", "FIELD (offset+size)", *columns), rows, "ll" + "r" * len(variants))
     gaps: dict[str, list[str]] = {}
     for letter, regions in zip(columns, shown, strict=True):
         for region in regions:
             if region.kind == "gap":
                 gaps.setdefault(f"gap {region.offset}+{region.size}: {region.text}", []).append(letter)
     if lines := [*(f"{', '.join(where)}: {gap}." for gap, where in gaps.items()), *_notes(variants)]:
-        yield "\n".join(map(style.line, lines))
+        yield Lines(lines)
 
 
 def _offset_rows(layouts: list[ClassLayout], shown: list[list[Region]]) -> Iterator[tuple[str, ...]]:
@@ -159,6 +137,10 @@ def _total_rows(explained: list[Explained]) -> Iterator[tuple[object, ...]]:
         changes = (each.layout.size - (each.size_before or 0) for each in explained)
         yield "", "Size before the edit", *(each.size_before for each in explained)
         yield "", "Cost of the edit", *(f"{change:+}" if change else "free" for change in changes)
+
+
+def _size(layout: ClassLayout) -> str:
+    return marked_if_estimated(count(layout.size, "byte"), layout.estimated)
 
 
 def _specs(variant: Variant) -> str:

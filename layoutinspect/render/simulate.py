@@ -1,13 +1,13 @@
-"""`simulate` as text, JSON and heap maps."""
+"""`simulate` as a document and as data."""
 
 from collections.abc import Sequence
 
 import msgspec
 
-from layoutinspect.analysis.simulate import Measures, Simulation, Workload
 from layoutinspect.render import heapmap, json, svg
-from layoutinspect.render.tables import text_table
+from layoutinspect.render.document import Block, Caveats, Document, Lines, Paragraph, Table
 from layoutinspect.render.words import caveat_lines, count, vm_lines
+from layoutinspect.simulation.simulate import Measures, Simulation, Workload
 
 _LABELS = {
     "heap_size": "Heap size",
@@ -37,18 +37,20 @@ def as_json(results: Sequence[Simulation]) -> bytes:
     )
 
 
-def as_text(results: Sequence[Simulation]) -> str:
+def document(results: Sequence[Simulation]) -> Document:
     ran = [(each, each.measures) for each in results if each.measures]
-    if not ran:
-        return ""
     rows = [(label, *(_cell(measures, name) for _, measures in ran)) for name, label in _LABELS.items()]
-    blocks = [
-        "\n".join([*caveat_lines(results), *(line for each, _ in ran for line in vm_lines(each))]),
-        _in_words(results[0].workload),
-        text_table(("", *(each.vm.spec for each, _ in ran)), rows, "l" + "r" * len(ran)),
-        "Sizes are bytes, after a last collection. The footprint runs to the last live object, and includes handles.",
+    blocks: list[Block] = [
+        Caveats(caveat_lines(results)),
+        Lines([line for each, _ in ran for line in vm_lines(each)]),
+        Paragraph(_in_words(results[0].workload)),
+        Table(("", *(each.vm.spec for each, _ in ran)), rows, "l" + "r" * len(ran)),
+        Paragraph(
+            "Sizes are bytes, after a last collection. "
+            "The footprint runs to the last live object, and includes handles."
+        ),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return Document("One workload on each VM", blocks if ran else [])
 
 
 def as_svg(results: Sequence[Simulation]) -> str:

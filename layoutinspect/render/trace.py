@@ -1,7 +1,7 @@
 """The events of a run, one to a line."""
 
 from layoutinspect.render.words import printable
-from layoutinspect.runtime.model import Event
+from layoutinspect.runtime.tracing import Event
 
 
 def event_line(event: Event) -> str:

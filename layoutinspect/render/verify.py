@@ -1,31 +1,33 @@
-"""`verify` as text and JSON."""
+"""`verify` as a document and as data."""
 
 from collections.abc import Sequence
 
-from layoutinspect.analysis.verify.compare import Verification
+from layoutinspect.inspection.verify.compare import Verification
 from layoutinspect.render import json
-from layoutinspect.render.tables import text_table
-from layoutinspect.render.words import caveat_lines, count, vm_lines
+from layoutinspect.render.document import Block, Document, Paragraph, Table
+from layoutinspect.render.words import count, opening
 
 
 def as_json(results: Sequence[Verification]) -> bytes:
     return json.document(json.entry(each, checked=each.checked, mismatches=each.mismatches) for each in results)
 
 
-def as_text(results: Sequence[Verification]) -> str:
-    blocks = []
+def document(results: Sequence[Verification]) -> Document:
+    blocks: list[Block] = []
     for result in results:
-        blocks.append("\n".join([*caveat_lines([result]), *vm_lines(result)]))
+        blocks += opening([result])
         if result.mismatches:
             rows = [
                 (each.name, each.what, *("none" if value is None else value for value in (each.predicted, each.actual)))
                 for each in result.mismatches
             ]
-            blocks.append(text_table(("CLASS", "WHAT", "PREDICTED", "JVM"), rows, "llrr"))
-        unchecked = len(result.unresolved) + len(result.problems)
-        blocks.append(
-            f"{count(result.checked, 'class', 'classes')} and the array types checked against the real JVM: "
-            f"{count(len(result.mismatches), 'mismatch', 'mismatches')}."
-            + (f" {unchecked:,} could not be checked." if unchecked else "")
+            blocks.append(Table(("CLASS", "WHAT", "PREDICTED", "JVM"), rows, "llrr"))
+        checked, mismatches = (
+            count(result.checked, "class", "classes"),
+            count(len(result.mismatches), "mismatch", "mismatches"),
         )
-    return "\n\n".join(blocks) + "\n"
+        unchecked = f" {len(result.failures):,} could not be checked." if result.failures else ""
+        blocks.append(
+            Paragraph(f"{checked} and the array types checked against the real JVM: {mismatches}.{unchecked}")
+        )
+    return Document("Against a real JVM", blocks)

@@ -1,11 +1,15 @@
 """Small pieces of text that every format needs."""
 
 import re
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING
 
+from layoutinspect.classfile.descriptors import method_type, type_name
+from layoutinspect.errors import ClassFormatError
+from layoutinspect.render.document import Block, Caveats, Lines
+
 if TYPE_CHECKING:
-    from layoutinspect.analysis.findings import Findings
+    from layoutinspect.findings import Findings
 
 
 def printable(text: str) -> str:
@@ -30,8 +34,17 @@ def markdown_text(text: str) -> str:
 
 def csv_text(text: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
-    text = no_commands(printable(text))
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    import csv
+    import io
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -67,6 +80,10 @@ def caveat_lines(results: Sequence["Findings"]) -> list[str]:
     return [printable(line) for line in sorted(lines, key=lambda line: not line.startswith("PARTIAL"))]
 
 
+def opening(results: Sequence["Findings"]) -> list[Block]:
+    return [Caveats(caveat_lines(results)), Lines([line for result in results for line in vm_lines(result)])]
+
+
 def caveat_kinds(findings: "Findings") -> str:
     """For a cell beside a figure."""
     return " ".join(dict.fromkeys(each.kind for each in findings.rests_on))
@@ -78,3 +95,33 @@ def vm_lines(findings: "Findings") -> Iterator[str]:
     yield printable(f"  {findings.jdk}.")
     caveats = {each.text for each in findings.rests_on}
     yield from (printable(f"  {note}") for note in findings.notes if note not in caveats)
+
+
+def marked_if_estimated(text: str, is_estimated: bool) -> str:
+    return f"{text} (estimated)" if is_estimated else text
+
+
+def span(low: int, high: int, signed: bool = False) -> str:
+    """One number, or a range if that is all that is known."""
+    return " to ".join(f"{each:+,}" if signed and each else f"{each:,}" for each in dict.fromkeys((low, high)))
+
+
+def row_kinds(findings: "Findings", estimated: bool) -> str:
+    """The kinds of caveat for one row, which knows for itself whether it is estimated."""
+    kinds = caveat_kinds(findings).split()
+    return " ".join(kind for kind in kinds if estimated or kind != "estimated")
+
+
+def marked(text: str, *remarks: str) -> str:
+    said = "; ".join(filter(None, remarks))
+    return f"{text} ({said})" if said else text
+
+
+def method_label(name: str, descriptor: str) -> str:
+    """`get(int): Object`. The result is there because a bridge method differs in nothing else."""
+    try:
+        parameters, returns = method_type(descriptor)
+    except ClassFormatError:
+        return name + descriptor
+    result = "" if returns == "V" else f": {simple_name(type_name(returns))}"
+    return f"{name}({', '.join(simple_name(type_name(each)) for each in parameters)}){result}"

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from layoutinspect.classfile.shape import ACC_ABSTRACT
 from layoutinspect.layout.methods import lineage
-from layoutinspect.runtime.model import JavaClass, Method
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.clock import Clock
+from layoutinspect.runtime.library import Library
+from layoutinspect.runtime.model import JavaClass, Method, Objects, Upcalls
+from layoutinspect.runtime.tracing import Tracer
 
 _LONG_ARRAY = 1000
 _STEPS_FOR_AN_INNER_ARRAY = 20
@@ -17,61 +16,61 @@ _EMPTY_METHOD = 1  # instructions: just the return
 
 
 class Allocation:
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
-        self._heap = runtime.heap
+    """Translated code calls these, so they give raw references."""
+
+    def __init__(self, objects: Objects, vm: Upcalls, clock: Clock, tracer: Tracer, library: Library) -> None:
+        self._objects, self._vm, self._clock, self._tracer, self._library = objects, vm, clock, tracer, library
+        self._heap = objects.heap
 
     def instances(self, cls: JavaClass, site: Method | None = None) -> Callable[[], int]:
         if cls.flags & ACC_ABSTRACT or cls.is_interface:
-            self._runtime.throw("java.lang.InstantiationError", cls.name)
+            self._vm.throw("java.lang.InstantiationError", cls.name)
         allocate = partial(self._heap.allocate, cls.klass)
         is_finalizable = has_finalizer(cls)  # no finalizer is ever run, so registering shows in the trace alone
-        if not is_finalizable and not self._runtime.listener:
+        if not is_finalizable and not self._tracer.listener:
             return allocate
 
         def allocate_and_tell() -> int:
-            made_ref = allocate()
-            self._tell(made_ref, site)
+            reference = allocate()
+            self._tell(reference, site)
             if is_finalizable:
-                self._runtime.trace("finalizer", cls, "the object is registered, because it overrides finalize()")
-            return made_ref
+                self._tracer.trace("finalizer", cls, "the object is registered, because it overrides finalize()")
+            return reference
 
         return allocate_and_tell
 
     def arrays(self, cls: JavaClass, site: Method | None = None) -> Callable[[int], int]:
-        klass, heap, runtime = cls.klass, self._heap, self._runtime
+        klass, heap, tracer = cls.klass, self._heap, self._tracer
 
         def allocate(length: int) -> int:
             if length < 0:
-                runtime.throw(
-                    "java.lang.NegativeArraySizeException",
-                    str(length) if runtime.library.explains_bad_indices else None,
+                self._vm.throw(
+                    "java.lang.NegativeArraySizeException", str(length) if self._library.explains_bad_indices else None
                 )
-            made_ref = heap.allocate_array(klass, length)
+            reference = heap.allocate_array(klass, length)
             if length > _LONG_ARRAY:
-                runtime.clock.charge_bytes(length)
-            if runtime.listener:
-                self._tell(made_ref, site)
-            return made_ref
+                self._clock.charge_bytes(length)
+            if tracer.listener:
+                self._tell(reference, site)
+            return reference
 
         return allocate
 
     def nested_arrays(self, cls: JavaClass, site: Method | None, *lengths: int) -> int:
-        outer_ref = self.arrays(cls, site)(min(lengths) if min(lengths) < 0 else lengths[0])
+        outer = self._objects.hold(self.arrays(cls, site)(min(lengths) if min(lengths) < 0 else lengths[0]))
         if len(lengths) > 1 and cls.component:
             for index in range(lengths[0]):
-                self._runtime.clock.charge(_STEPS_FOR_AN_INNER_ARRAY)
-                inner_ref = self.nested_arrays(cls.component, site, *lengths[1:])
-                self._runtime.elements(outer_ref)[index] = inner_ref
-        return outer_ref
+                self._clock.charge(_STEPS_FOR_AN_INNER_ARRAY)
+                outer.elements[index] = self.nested_arrays(cls.component, site, *lengths[1:])
+        return outer.raw
 
-    def _tell(self, made_ref: int, site: Method | None) -> None:
-        if self._runtime.listener:
-            made, cls = self._heap.hold(made_ref), self._runtime.class_of(made_ref)
+    def _tell(self, reference: int, site: Method | None) -> None:
+        if self._tracer.listener:
+            made, cls = self._heap.hold(reference), self._objects.class_of(reference)
             name = cls.type_name.replace("[]", f"[{made.length}]", 1) if cls.component else cls.name
-            reference = "" if self._heap.access.is_direct else f", behind the reference {made.reference:#x}"
-            detail = f"{made.size} bytes at {made.address:#x}{reference}" + (f", in {site}" if site else "")
-            self._runtime.tell("allocate", name, detail, site.owner.in_jdk if site else cls.in_jdk)
+            handle = "" if self._heap.access.is_direct else f", behind the reference {made.reference:#x}"
+            detail = f"{made.size} bytes at {made.address:#x}{handle}" + (f", in {site}" if site else "")
+            self._tracer.tell("allocate", name, detail, site.owner.in_jdk if site else cls.in_jdk)
 
 
 def has_finalizer(cls: JavaClass) -> bool:

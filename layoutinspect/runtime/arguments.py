@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from layoutinspect.classfile.descriptors import OBJECT, method_type, type_name
 from layoutinspect.errors import InputError
 from layoutinspect.heap.objects import HeapObject
 from layoutinspect.runtime.arithmetic import single
-from layoutinspect.runtime.model import JavaClass, Method, is_reference, name_in
-from layoutinspect.runtime.natives.values import UNBOXED, boxed
+from layoutinspect.runtime.conversions import UNBOXED, boxed
+from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import NULL, JavaClass, Method, is_reference, name_in
 from layoutinspect.runtime.strings import STRING
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 Argument = bool | int | float | str | HeapObject | None
 Arguments = Argument | Iterable[Argument]
@@ -53,9 +51,9 @@ def as_arguments(given: Arguments) -> list[Argument]:
 
 
 def choose(
-    runtime: "Runtime", methods: Sequence[Method], arguments: Sequence[Argument], what: str
+    runtime: Runtime, methods: Sequence[Method], arguments: Sequence[Argument], what: str
 ) -> tuple[Method, list[Any]]:
-    """The closest fit, and the arguments as it takes them. They are valid until the next allocation."""
+    """The closest fit, and the arguments as it takes them."""
     ranked = []
     for method in methods:
         parameters = method_type(method.descriptor).parameters
@@ -72,15 +70,14 @@ def choose(
     if len(best) > 1:
         raise InputError(f"{what} is ambiguous for these arguments: {_listed(method for _, method, _ in best)}")
     _, method, plan = best[0]
-    made = [_made(runtime, form, value) for form, value in plan]
-    return method, [each.reference if isinstance(each, HeapObject) else each for each in made]
+    return method, [_made(runtime, form, value) for form, value in plan]
 
 
 def _listed(methods: Iterable[Method]) -> str:
     return " or ".join(f"({', '.join(map(type_name, method_type(each.descriptor).parameters))})" for each in methods)
 
 
-def _fit(runtime: "Runtime", descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
+def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
     """How badly it fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
     value = argument.value if isinstance(argument, Typed) else argument
     allowed = argument.primitives if isinstance(argument, Typed) else _PRIMITIVES
@@ -91,20 +88,21 @@ def _fit(runtime: "Runtime", descriptor: str, argument: Argument) -> tuple[int, 
         return fit and (fit[0], "", fit[1])
     name = name_in(descriptor)
     if value is None:
-        return 0, "", 0
+        return 0, "", NULL
     if isinstance(value, HeapObject):
         if value.heap is not runtime.heap:
             raise InputError(f"{value!r} is an object of another heap")
-        return (int(name == OBJECT), "", value) if _is_a(runtime.class_of(value.reference), name) else None
+        given = runtime.objects.hold(value.reference)
+        return (int(name == OBJECT), "", given) if _is_a(given.cls, name) else None
     if not isinstance(value, str) or name == "java.lang.Character":
         for primitive in (
             UNBOXED[name] if name in UNBOXED else "ZIJDF" if name in (*_TEXT_TYPES[2:], "java.lang.Number") else ""
         ):
             if primitive in allowed and (fit := _fit_primitive(primitive, value)):
-                return _BOXING + fit[0] + 5 * (name not in UNBOXED), primitive, fit[1]
+                return _BOXING + fit[0] + (0 if name in UNBOXED else 5), primitive, fit[1]
     if name in _TEXT_TYPES and isinstance(argument, str):
         is_text = isinstance(value, str)
-        return _TEXT_TYPES.index(name) + _SPELT_OUT * (not is_text), "text", value if is_text else str(argument)
+        return _TEXT_TYPES.index(name) + (0 if is_text else _SPELT_OUT), "text", value if is_text else str(argument)
     return None
 
 
@@ -123,11 +121,11 @@ def _fit_primitive(descriptor: str, value: object) -> tuple[int, float] | None:
         limit = 1 << _INTEGER_BITS[descriptor] - 1
         return (list(_INTEGER_BITS).index(descriptor), value) if -limit <= value < limit else None
     if isinstance(value, int | float) and descriptor in "DF":
-        return 4 + (descriptor == "F"), single(value) if descriptor == "F" else float(value)
+        return (5, single(value)) if descriptor == "F" else (4, float(value))
     return None
 
 
-def _made(runtime: "Runtime", form: str, value: Any) -> Any:
+def _made(runtime: Runtime, form: str, value: Any) -> Any:
     if not form:
         return value
-    return runtime.heap.hold(runtime.strings.new(value) if form == "text" else boxed(runtime, form, value))
+    return runtime.strings.new(value) if form == "text" else boxed(runtime, form, value)

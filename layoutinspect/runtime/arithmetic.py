@@ -54,23 +54,7 @@ def compare(left: float, right: float, if_unordered: int) -> int:
     return 0 if left == right else -1 if left < right else 1 if left > right else if_unordered
 
 
-HELPERS = {
-    "inf": math.inf,
-    "nan": math.nan,
-    "float": float,
-    **{
-        function.__name__: function
-        for function in (
-            wrap_I,
-            wrap_J,
-            quotient,
-            remainder,
-            single,
-            long_to_single,
-            divide,
-            float_remainder,
-            truncate,
-            compare,
-        )
-    },
+_CALLED = wrap_I, wrap_J, quotient, remainder, single, long_to_single, divide, float_remainder, truncate, compare
+HELPERS: dict[str, object] = {"inf": math.inf, "nan": math.nan, "float": float} | {
+    each.__name__: each for each in _CALLED
 }

@@ -1,15 +1,12 @@
 """Which code a call runs and which casts succeed, each worked out once for a class."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from layoutinspect.classfile.descriptors import method_type, type_name
 from layoutinspect.layout.methods import Signature, Unselectable, resolve_interface_method, resolve_method, select
 from layoutinspect.runtime.failures import NeedsJdkError
-from layoutinspect.runtime.model import Function, JavaClass, Method
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import Function, JavaClass, Method, Objects, Upcalls
 
 T = TypeVar("T")
 
@@ -19,8 +16,8 @@ class ByClassWord(dict[int, T], Generic[T]):
 
     __slots__ = ("_classes", "_work_out")
 
-    def __init__(self, runtime: "Runtime", work_out: Callable[[JavaClass], T]) -> None:
-        self._classes = runtime.classes.by_word
+    def __init__(self, objects: Objects, work_out: Callable[[JavaClass], T]) -> None:
+        self._classes = objects.by_word
         self._work_out = work_out
 
     def __missing__(self, word: int) -> T:
@@ -29,35 +26,35 @@ class ByClassWord(dict[int, T], Generic[T]):
 
 
 class Calls:
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
-        self.element_tests = ByClassWord(runtime, lambda array: self.instance_test(array.component or array))
+    def __init__(self, objects: Objects, vm: Upcalls) -> None:
+        self._objects, self._vm = objects, vm
+        self.element_tests = ByClassWord(objects, lambda array: self.instance_test(array.component or array))
         self.tested: dict[int, JavaClass] = {}
         """The class of each instance test, by the test's identity."""
 
     def resolve(self, cls: JavaClass, signature: Signature) -> Method:
-        if not self._runtime.has_jdk:
-            self._runtime.natives.stand_in(cls, signature)
+        if not self._vm.has_jdk:
+            self._vm.stand_in(cls, signature)
         method = (resolve_interface_method if cls.is_interface else resolve_method)(cls, signature)
         return method or self.missing(cls, signature)
 
     def missing(self, cls: JavaClass, signature: Signature) -> NoReturn:
-        if not self._runtime.has_jdk:
+        if not self._vm.has_jdk:
             raise NeedsJdkError(f"{cls.name}.{signature[0]}")
         parameters, returns = method_type(signature[1])
         result = "void" if returns == "V" else type_name(returns)
         described = f"'{result} {cls.name}.{signature[0]}({', '.join(map(type_name, parameters))})'"
-        self._runtime.throw("java.lang.NoSuchMethodError", described)
+        self._vm.throw("java.lang.NoSuchMethodError", described)
 
     def dispatch(self, resolved: Method) -> dict[int, Function]:
         def choose(receiver: JavaClass) -> Function:
             selected = select(receiver, resolved, resolved.signature)
             if isinstance(selected, Unselectable):
                 return self.refusal(receiver, resolved, selected)
-            return self._runtime.function(selected)
+            return self._vm.function(selected)
 
         if resolved.dispatch is None:
-            resolved.dispatch = ByClassWord(self._runtime, choose)
+            resolved.dispatch = ByClassWord(self._objects, choose)
         return resolved.dispatch
 
     def refusal(self, receiver: JavaClass, resolved: Method, why: Unselectable[Method]) -> Function:
@@ -65,10 +62,10 @@ class Calls:
             if why.reason == "conflict":
                 cause = f"Conflicting default methods: {' '.join(map(str, why.candidates))}"
             elif receiver.is_subtype_of(resolved.owner):
-                self._runtime.throw("java.lang.AbstractMethodError", f"{receiver.name} does not implement {resolved}")
+                self._vm.throw("java.lang.AbstractMethodError", f"{receiver.name} does not implement {resolved}")
             else:
                 cause = f"Class {receiver.name} does not implement the requested interface {resolved.owner.name}"
-            self._runtime.throw("java.lang.IncompatibleClassChangeError", cause)
+            self._vm.throw("java.lang.IncompatibleClassChangeError", cause)
 
         return refuse
 
@@ -85,6 +82,6 @@ class Calls:
             return False
 
         if target.instance_test is None:
-            target.instance_test = ByClassWord(self._runtime, is_instance)
+            target.instance_test = ByClassWord(self._objects, is_instance)
             self.tested[id(target.instance_test)] = target
         return target.instance_test

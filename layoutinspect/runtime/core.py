@@ -1,245 +1,195 @@
-"""One running JVM: its parts, and the few operations that natives are written in."""
+"""The parts of one running JVM put together, and the few operations that natives are written in."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NoReturn
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 from layoutinspect.classfile.descriptors import method_type
-from layoutinspect.classfile.shape import ACC_ABSTRACT
 from layoutinspect.classpath.jdk import IndexSource
 from layoutinspect.classpath.loader import ClassPath
 from layoutinspect.errors import HeapError
 from layoutinspect.heap.objects import ObjectHeap
-from layoutinspect.heap.raw import OUT_OF_MEMORY, Visitor
+from layoutinspect.heap.space import OUT_OF_MEMORY
 from layoutinspect.layout.engine import Layouts
-from layoutinspect.runtime import arithmetic
+from layoutinspect.layout.methods import Signature
 from layoutinspect.runtime.allocation import Allocation
 from layoutinspect.runtime.calls import Calls
-from layoutinspect.runtime.failures import JavaError, NeedsJdkError, Thrown, UnsupportedError
-from layoutinspect.runtime.frames import Clock, JavaFrame, visit_frames
+from layoutinspect.runtime.clock import Clock
+from layoutinspect.runtime.failures import JavaError, NeedsJdkError
 from layoutinspect.runtime.host import Host
-from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.loading import Classes
-from layoutinspect.runtime.model import Event, Function, JavaClass, Loader, Method, Slot, is_reference
-from layoutinspect.runtime.natives.table import Natives
-from layoutinspect.runtime.sites import Sites
-from layoutinspect.runtime.strings import STRING, Strings
-from layoutinspect.runtime.throwing import Throwing
+from layoutinspect.runtime.model import (
+    NULL,
+    Function,
+    JavaClass,
+    Loader,
+    Method,
+    NullError,
+    Objects,
+    Ref,
+    Thrown,
+    is_reference,
+    raw,
+)
+from layoutinspect.runtime.roots import FrameRoots
+from layoutinspect.runtime.strings import Strings
+from layoutinspect.runtime.tracing import Tracer
 from layoutinspect.runtime.translate.addressing import Addressing
 
 Output = Callable[[bytes], object]
+T = TypeVar("T")
 
 
-class Runtime:
+class Runtime(ABC):
+    """Where a method's code comes from is left to `Interpreter`, so that natives and sites can stand on this."""
+
     def __init__(
         self,
         layouts: Layouts,
         child_first: ClassPath | None,
         streams: tuple[Output, Output],
-        listener: Callable[[Event], None] | None,
+        tracer: Tracer,
         max_steps: int,
         host: Host,
     ) -> None:
-        self.vm = layouts.vm
-        self.heap = heap = ObjectHeap(layouts.vm)
+        self.vm, self.host, self.streams, self.tracer = layouts.vm, host, streams, tracer
         self.class_paths = layouts.classes, child_first
         self.jdk = layouts.classes.jdk
         self.library = library_of(self.jdk.release)
         self.has_jdk = not isinstance(self.jdk.sources[0], IndexSource)
-        self.host = host
-        self.streams = streams
-        self.listener = listener
-        self.initialiser_depth = 0
-        self.lambda_count = 0
-        self.thrown = 0
-        self.singletons: dict[str, int] = {}
+        self.singletons: dict[str, Ref] = {}
         """Objects that the VM makes and keeps, such as the main thread. No footprint counts them."""
-        self.stack_frames: list[JavaFrame] = []
-        """A throwable keeps its stack trace as positions in this list."""
-        self.frame_numbers: dict[tuple[Method, int], int] = {}
-        self.addressing = Addressing(heap)
-        self.natives = Natives(self)
-        self.classes = Classes(self, layouts, child_first)
-        self.calls = Calls(self)
-        self.allocation = Allocation(self)
-        self.clock = Clock(self, max_steps)
-        self.throwing = Throwing(self)
-        self.namespace: dict[str, Any] = {
-            **arithmetic.HELPERS,
-            **self.addressing.globals(),
-            **self.throwing.globals(),
-            "element_tests": self.calls.element_tests,
-        }
+        self.namespace: dict[str, Any] = {}
         """The builtins of translated code: all that it can reach."""
-        self._views = {
-            descriptor: (heap.memory.views[self.addressing.code(descriptor)], self.addressing.size(descriptor))
-            for descriptor in "ZBCSIJFDL["
-        }
-        self._originals: dict[Method, Function] = {}
+        self._states: dict[object, Any] = {}
         self._is_throwing: set[str] = set()
-        self.strings = Strings(self)
-        heap.roots += self._visit, lambda visit: visit_frames(self, visit)
-        heap.after_collection.append(lambda: self.tell("collect", "", self._collected(), False))
+        self.heap = heap = ObjectHeap(layouts.vm)
+        self.objects = objects = Objects(heap)
+        self.addressing = Addressing(heap)
+        self.frames = FrameRoots(self.namespace)
+        heap.roots.insert(0, self.frames.visit)  # first, since it lets go of ended frames and of what they hold
+        self.clock = Clock(heap, self, self.namespace, max_steps)
+        self.calls = Calls(objects, self)
+        self.allocation = Allocation(objects, self, self.clock, tracer, self.library)
+        self.classes = Classes(objects, self, self.clock, tracer, layouts, child_first)
+        self.strings = Strings(objects, self.classes, self.clock)
 
-    def boot(self) -> None:
-        """Far less than a real JVM does: the rest of the JDK is set up when it is first used."""
-        if self.has_jdk:
-            self.initialise(self.classes.jdk(STRING), "start-up")
-            # Made now, because there will be no room when it is needed.
-            self.singletons[OUT_OF_MEMORY] = self.heap.allocate(self.classes.jdk(OUT_OF_MEMORY).klass)
-            message_ref = self.strings.new("Java heap space")
-            self.put(self.singletons[OUT_OF_MEMORY], "detailMessage", message_ref)
-
-    def close(self) -> None:
-        """The parts refer to each other, so without this the heap and the open files wait for Python's collector."""
-        heap = self.heap
-        for loader in self.classes.loaders:
-            del loader.find
-        vars(self.classes).clear()
-        vars(self).clear()
-        heap.close()
-
-    # Tracing
-
-    def trace(self, kind: Any, cls: JavaClass, detail: str) -> None:
-        self.tell(kind, cls.name, detail, cls.in_jdk)
-
-    def tell(self, kind: Any, name: str, detail: str, in_jdk: bool) -> None:
-        if self.listener:
-            self.listener(Event(kind, name, detail, in_jdk, self.initialiser_depth))
-
-    # Classes
-
-    def class_of(self, reference: int) -> JavaClass:
-        return self.classes.by_word[self.heap.klass_at(self.heap.offset_of(self.not_null(reference))).word]
-
-    def mirrored(self, mirror: int) -> JavaClass:
-        return self.classes.mirrored[self.heap.klass_at(self.heap.offset_of(self.not_null(mirror))).word]
-
-    def initialise(self, cls: JavaClass, trigger: str = "the VM") -> JavaClass:
-        if not initialise(self, cls, trigger):
-            raise UnsupportedError(
-                f"{self.heap.thread.name} would wait for {cls.name}, and Java code cannot be suspended"
-            )
-        return cls
-
-    def ask_loader(self, loader: Loader, name: str) -> JavaClass | None:
-        name_ref = self.strings.new(name)
-        try:
-            found_ref = self.call(loader.reference, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", name_ref)
-        except Thrown:
-            if self.class_of(self.thrown).name != "java.lang.ClassNotFoundException":
-                raise
-            return None
-        return self.mirrored(found_ref) if found_ref else None
-
-    # Calls
-
+    @abstractmethod
     def function(self, method: Method) -> Function:
-        """Allocates nothing on the heap."""
-        if method.function is None:
-            method.function = self.natives.replacement(method) or self._translated(method)
-        return method.function
+        """As translated code calls it, with raw references. Getting it allocates nothing on the heap."""
 
-    def original(self, method: Method) -> Function:
-        """The bytecode of a method that has a replacement."""
-        if method not in self._originals:
-            self._originals[method] = self._translated(method)
-        return self._originals[method]
+    @abstractmethod
+    def original(self, method: Method, *arguments: Any) -> Any:
+        """Invokes the bytecode of a method that has a replacement."""
 
-    def call(self, this: int, name: str, descriptor: str, *arguments: float) -> Any:
-        """A virtual call."""
-        return self.function(self.calls.resolve(self.class_of(this), (name, descriptor)))(this, *arguments)
+    @abstractmethod
+    def stand_in(self, cls: JavaClass, signature: Signature) -> None:
+        """With no JDK, gives a class one of the few methods that need none."""
 
-    def static(self, class_name: str, name: str, descriptor: str) -> Function:
-        """A static method of the JDK, with its class initialised."""
-        return self.function(self.calls.resolve(self.initialise(self.classes.jdk(class_name)), (name, descriptor)))
+    @abstractmethod
+    def initialise(self, cls: JavaClass, trigger: str = "the VM") -> JavaClass: ...
 
-    def new(self, cls: JavaClass | str) -> int:
-        """An instance on which no constructor has run."""
-        resolved = self.classes.jdk(cls) if isinstance(cls, str) else cls
-        allocate = self.allocation.instances(resolved)
-        self.initialise(resolved, f"new {resolved.name}")
-        return allocate()
+    def state(self, kind: Callable[[], T]) -> T:
+        """This JVM's one instance of a class, in which natives keep what they remember."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        found: T = self._states[kind]
+        return found
 
-    def construct(self, cls: JavaClass | str, descriptor: str = "()V", *arguments: Any) -> int:
-        are_references = list(map(is_reference, method_type(descriptor).parameters))
-        argument_refs = [each if kept else 0 for each, kept in zip(arguments, are_references, strict=True)]
-        this = self.new(cls)
-        current = (
-            new if kept else old for old, new, kept in zip(arguments, argument_refs, are_references, strict=True)
-        )
-        self.call(this, "<init>", descriptor, *current)
-        return this
-
-    # Fields and arrays
-
-    def load(self, reference: int, offset: int, descriptor: str) -> Any:
-        view, size = self._views[descriptor[0]]
-        return view[(self.heap.offset_of(reference) + offset) // size]
-
-    def store(self, reference: int, offset: int, descriptor: str, value: float) -> None:
-        view, size = self._views[descriptor[0]]
-        view[(self.heap.offset_of(reference) + offset) // size] = value
-
-    def get(self, reference: int, name: str) -> Any:
-        slot = self._slot(reference, name)
-        return self.load(reference, slot.offset, slot.descriptor)
-
-    def put(self, reference: int, name: str, value: float) -> None:
-        slot = self._slot(reference, name)
-        self.store(reference, slot.offset, slot.descriptor, value)
-
-    def get_static(self, cls: JavaClass, name: str) -> int:
-        slot = cls.field(name)
-        return int(self.load(cls.mirror, slot.offset, slot.descriptor)) if slot else 0
-
-    def put_static(self, cls: JavaClass, name: str, value: float) -> None:
-        """Does nothing if this release has no such field."""
-        if slot := cls.field(name):
-            self.store(cls.mirror, slot.offset, slot.descriptor, value)
-
-    def elements(self, array: int) -> Any:
-        """A writable view of an array, valid until the next allocation."""
-        cls, offset = self.class_of(array), self.heap.offset_of(array)
-        view, size = self._views[cls.name[1]]
-        first = (offset + cls.klass.elements_at) // size
-        return view[first : first + self.heap.length_of(offset)]
-
-    def array_of(self, component: JavaClass | str, element_refs: list[int]) -> int:
-        element = self.classes.jdk(component) if isinstance(component, str) else component
-        self.clock.charge(len(element_refs))
-        array_ref = self.heap.allocate_array(self.classes.array_of(element).klass, len(element_refs))
-        view = self.elements(array_ref)
-        for index, reference in enumerate(element_refs):
-            view[index] = reference
-        return array_ref
-
-    def byte_array(self, data: bytes | None) -> int:
-        if data is None:
-            return 0
-        self.clock.charge_bytes(len(data))
-        array_ref = self.heap.allocate_array(self.classes.jdk("[B").klass, len(data))
-        self.elements(array_ref).cast("B")[:] = data
-        return array_ref
-
-    def bytes_of(self, array: int, start: int, count: int) -> bytes:
-        view = self.elements(array)
-        if not 0 <= start <= start + count <= len(view):
-            self.throw("java.lang.IndexOutOfBoundsException")
-        self.clock.charge_bytes(count)
-        return bytes(view[start : start + count])
-
-    def singleton(self, name: str, make: Callable[[], int]) -> int:
+    def singleton(self, name: str, make: Callable[[], Ref]) -> Ref:
         if name not in self.singletons:
             self.singletons[name] = make()
         return self.singletons[name]
 
-    # Exceptions
+    # Between Python and Java
 
-    def not_null(self, reference: int) -> int:
-        return reference or self.throw("java.lang.NullPointerException")
+    def bridge(self, function: Function, descriptor: str, has_receiver: bool = True) -> Function:
+        """A function on Refs, made fit for translated code to call."""
+        parameters, returns = method_type(descriptor)
+        taken = ("L", *parameters) if has_receiver else parameters
+        places, hold = [at for at, each in enumerate(taken) if is_reference(each)], self.objects.hold
+
+        def enter(*arguments: Any) -> Any:
+            values = list(arguments)
+            for at in places:
+                values[at] = hold(values[at])
+            try:
+                return raw(function(*values))
+            except NullError:
+                self.throw("java.lang.NullPointerException")
+
+        return enter if places or is_reference(returns) else function
+
+    def invoke(self, method: Method, *arguments: Any, code: Function | None = None) -> Any:
+        """Exactly this method, unless `code` is to run in its place."""
+        result = (code or self.function(method))(*map(raw, arguments))
+        return self.objects.value(method_type(method.descriptor).returns, result)
+
+    def invoke_virtual(self, method: Method, this: Ref, *arguments: Any) -> Any:
+        return self.invoke(method, this, *arguments, code=self.calls.dispatch(method)[this.cls.klass.word])
+
+    def call(self, this: Ref, name: str, descriptor: str, *arguments: Any) -> Any:
+        return self.invoke(self.calls.resolve(this.cls, (name, descriptor)), this, *arguments)
+
+    def static(self, class_name: str, name: str, descriptor: str) -> Function:
+        """A static method of the JDK, with its class initialised."""
+        return partial(
+            self.invoke, self.calls.resolve(self.initialise(self.classes.jdk(class_name)), (name, descriptor))
+        )
+
+    def ask_loader(self, loader: Loader, name: str) -> JavaClass | None:
+        try:
+            found = self.call(
+                loader.reference, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", self.strings.new(name)
+            )
+        except Thrown as error:
+            if error.throwable.cls.name != "java.lang.ClassNotFoundException":
+                raise
+            return None
+        return found.mirrored if found else None
+
+    # Objects and arrays
+
+    def new(self, cls: JavaClass | str) -> Ref:
+        """An instance on which no constructor has run."""
+        resolved = self.classes.jdk(cls) if isinstance(cls, str) else cls
+        allocate = self.allocation.instances(resolved)
+        self.initialise(resolved, f"new {resolved.name}")
+        return self.objects.hold(allocate())
+
+    def construct(self, cls: JavaClass | str, descriptor: str = "()V", *arguments: Any) -> Ref:
+        made = self.new(cls)
+        self.call(made, "<init>", descriptor, *arguments)
+        return made
+
+    def new_array(self, cls: JavaClass, *lengths: int) -> Ref:
+        return self.objects.hold(self.allocation.nested_arrays(cls, None, *lengths))
+
+    def array_of(self, component: str, elements: Sequence[Ref]) -> Ref:
+        self.clock.charge(len(elements))
+        array = self.objects.allocate_array(self.classes.array_of(self.classes.jdk(component)), len(elements))
+        view = array.elements
+        for index, element in enumerate(elements):
+            view[index] = element.raw
+        return array
+
+    def byte_array(self, data: bytes | None) -> Ref:
+        if data is None:
+            return NULL
+        self.clock.charge_bytes(len(data))
+        array = self.objects.allocate_array(self.classes.jdk("[B"), len(data))
+        array.elements.cast("B")[:] = data
+        return array
+
+    def bytes_of(self, array: Ref, start: int, count: int) -> bytes:
+        if not 0 <= start <= start + count <= len(array.elements):
+            self.throw("java.lang.IndexOutOfBoundsException")
+        self.clock.charge_bytes(count)
+        return bytes(array.elements[start : start + count])
+
+    # Exceptions
 
     def throw(self, class_name: str, message: str | None = None, cause: tuple[str, str] | None = None) -> NoReturn:
         if not self.has_jdk and not class_name.endswith("Error"):
@@ -248,64 +198,27 @@ class Runtime:
             raise JavaError(class_name, f"{class_name}: {message}" if message else class_name)
         self._is_throwing.add(class_name)
         try:
-            thrown_ref = self._throwable(class_name, message)
+            thrown = self._throwable(class_name, message)
             if cause:
-                cause_ref = self._throwable(*cause)
-                self.put(thrown_ref, "cause", cause_ref)
-            self.rethrow(thrown_ref)
+                thrown["cause"] = self._throwable(*cause)
+            raise Thrown(thrown)
         finally:
             self._is_throwing.remove(class_name)
 
-    def rethrow(self, throwable: int) -> NoReturn:
-        self.thrown = throwable
-        raise Thrown
-
-    def caught(self, error: Thrown | HeapError) -> int:
+    def caught(self, error: Thrown | HeapError) -> Ref:
         """The throwable of an exception in flight. What the heap refused becomes one only now."""
-        if isinstance(error, HeapError):
-            if self.has_jdk and error.java_name == OUT_OF_MEMORY and "VM limit" not in error.detail:
-                return self.singletons[OUT_OF_MEMORY]
-            has_message = self.library.explains_monitors or error.java_name == OUT_OF_MEMORY
-            with suppress(Thrown):
-                self.throw(error.java_name, error.detail if has_message else None)
-        throwable, self.thrown = self.thrown, 0
-        return throwable
+        if isinstance(error, Thrown):
+            error.__traceback__ = None  # the frames that it unwound must not keep their objects alive
+            return error.throwable
+        if self.has_jdk and error.java_name == OUT_OF_MEMORY and "VM limit" not in error.detail:
+            return self.singletons[OUT_OF_MEMORY]
+        has_message = self.library.explains_monitors or error.java_name == OUT_OF_MEMORY
+        try:
+            self.throw(error.java_name, error.detail if has_message else None)
+        except Thrown as thrown:
+            return thrown.throwable
 
-    def _throwable(self, class_name: str, message: str | None) -> int:
+    def _throwable(self, class_name: str, message: str | None) -> Ref:
         if message is None:
             return self.construct(class_name)
         return self.construct(class_name, "(Ljava/lang/String;)V", self.strings.new(message))
-
-    def _collected(self) -> str:
-        totals = self.heap.statistics
-        return f"so far: objects moved {totals.objects_moved:,}, references rewritten {totals.references_rewritten:,}"
-
-    def _slot(self, reference: int, name: str) -> Slot:
-        cls = self.class_of(reference)
-        slot = cls.field(name)
-        if slot is None:
-            raise UnsupportedError(f"this JDK's {cls.name} has no field {name}, which the interpreter relies on")
-        return slot
-
-    def _translated(self, method: Method) -> Function:
-        body = method.body()
-        if body:
-            return Sites(self, method, body).compile()
-
-        def refuse(*arguments: object) -> NoReturn:
-            if method.flags & ACC_ABSTRACT:
-                self.throw("java.lang.AbstractMethodError", str(method))
-            raise UnsupportedError(
-                f"the native method {method}{method.descriptor} is not supported; inspected code cannot reach"
-                " files, the network, processes or other threads"
-            )
-
-        return refuse
-
-    def _visit(self, visit: Visitor) -> None:
-        self.thrown = visit(self.thrown)
-        self.singletons.update({name: visit(reference) for name, reference in self.singletons.items()})
-        for cls in self.classes.all:
-            cls.mirror = visit(cls.mirror)
-        for loader in self.classes.loaders:
-            loader.reference = visit(loader.reference)

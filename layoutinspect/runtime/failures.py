@@ -3,10 +3,6 @@
 from layoutinspect.errors import LayoutInspectError
 
 
-class Thrown(Exception):
-    """A Java exception in flight. The throwable itself is `Runtime.thrown`, where the collector can see it."""
-
-
 class Exited(Exception):
     def __init__(self, status: int) -> None:
         self.status = status

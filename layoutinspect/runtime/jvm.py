@@ -19,17 +19,20 @@ from layoutinspect.heap.objects import HeapObject, ObjectHeap, Value
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.methods import lineage, resolve_method
 from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments, choose
-from layoutinspect.runtime.core import Output, Runtime
-from layoutinspect.runtime.failures import ExecutionError, Exited, JavaError, Thrown
-from layoutinspect.runtime.frames import deep_recursion, frames_unwound_by
+from layoutinspect.runtime.clock import deep_recursion
+from layoutinspect.runtime.conversions import text_of
+from layoutinspect.runtime.core import Output
+from layoutinspect.runtime.failures import ExecutionError, Exited, JavaError
+from layoutinspect.runtime.frames import frames_unwound_by
 from layoutinspect.runtime.host import CLOCK, Fact, Host
 from layoutinspect.runtime.initialisation import initialise
-from layoutinspect.runtime.model import ClassState, Event, JavaClass, Method, is_reference
+from layoutinspect.runtime.interpreter import Interpreter
+from layoutinspect.runtime.model import NULL, ClassState, JavaClass, Method, Ref, Thrown, is_reference
 from layoutinspect.runtime.natives.threads import hand_to_handler, run_shutdown_hooks
 from layoutinspect.runtime.natives.throwables import describe
-from layoutinspect.runtime.natives.values import text_of
 from layoutinspect.runtime.ownership import differences, holds_jdk_objects, of_the_vm
 from layoutinspect.runtime.strings import STRING
+from layoutinspect.runtime.tracing import Event, Tracer
 from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Options, Paths, Workspace
 
@@ -87,8 +90,8 @@ class Jvm:
         streams = stdout or self.output.extend, stderr or self.output.extend
         webapp = self._entry.classes(self.vm) if self._entry else None
         host = Host(self.vm.machine, otherwise or {})
-        self._open_runtime: Runtime | None = Runtime(
-            workspace.layouts(self.vm), webapp, streams, trace, max_steps, host
+        self._open_runtime: Interpreter | None = Interpreter(
+            workspace.layouts(self.vm), webapp, streams, Tracer(trace), max_steps, host
         )
         self._depth = 0
         with self._running():
@@ -110,7 +113,7 @@ class Jvm:
         self._open_runtime = None
 
     @property
-    def _runtime(self) -> Runtime:
+    def _runtime(self) -> Interpreter:
         if self._open_runtime is None:
             raise InputError("this Jvm is closed")
         return self._open_runtime
@@ -135,7 +138,7 @@ class Jvm:
 
     def trace_to(self, listener: Callable[[Event], None] | None) -> None:
         """Code that has already run without a listener does not report its allocations to a later one."""
-        self._runtime.listener = listener
+        self._runtime.tracer.listener = listener
 
     def load(self, name: str) -> JavaClass:
         """Loads it, and neither links nor initialises it. The name is as for `show`."""
@@ -161,21 +164,21 @@ class Jvm:
         """The `new` instruction alone: the class is initialised, and no constructor runs."""
         cls = self.load(name)
         with self._running():
-            return self.heap.hold(self._runtime.new(cls))
+            return self.heap.hold(self._runtime.new(cls).raw)
 
     def construct(self, made: HeapObject, *arguments: Argument) -> Method:
         """Runs the constructor that fits the arguments best, and returns it."""
-        cls = self._runtime.class_of(made.reference)
+        cls = self._ref(made).cls
         with self._running():
             constructor, values = choose(
                 self._runtime, self.constructors(cls), arguments, f"the constructor of {cls.name}"
             )
-            self._runtime.function(constructor)(made.reference, *values)
+            self._runtime.invoke(constructor, self._ref(made), *values)
         return constructor
 
     def constructors(self, cls: JavaClass) -> list[Method]:
         if cls.is_opaque:
-            self._runtime.natives.stand_in(cls, ("<init>", "()V"))
+            self._runtime.stand_in(cls, ("<init>", "()V"))
         return _callable([cls], "<init>", is_static=False)
 
     def new(self, name: str, *arguments: Argument) -> HeapObject:
@@ -197,19 +200,19 @@ class Jvm:
     def call(self, target: str | HeapObject, method: str, *arguments: Argument) -> Value:
         """A static method of a class, or a method of an object. A result that is an object comes as a HeapObject."""
         runtime, is_static = self._runtime, isinstance(target, str)
-        cls = self.load(target) if isinstance(target, str) else runtime.class_of(target.reference)
+        cls = self.load(target) if isinstance(target, str) else self._ref(target).cls
         with self._running():
             if cls.is_opaque:
                 runtime.calls.missing(cls, (method, "()V"))
             owners = list(lineage(cls)) if not cls.is_interface else [cls]
             owners += [] if is_static else sorted(cls.supertypes.difference(owners), key=repr)
-            what = f"{'static ' * is_static}method {cls.name}.{method}"
+            what = f"{'static ' if is_static else ''}method {cls.name}.{method}"
             runtime.initialise(cls, f"calling {cls.name}.{method}")
             chosen, values = choose(runtime, _callable(owners, method, is_static), arguments, what)
             if isinstance(target, str):
-                result = runtime.function(chosen)(*values)
+                result = runtime.invoke(chosen, *values)
             else:
-                result = runtime.call(target.reference, *chosen.signature, *values)
+                result = runtime.call(self._ref(target), *chosen.signature, *values)
             return self._python_value(method_type(chosen.descriptor).returns, result)
 
     def static(self, name: str, field: str) -> Value:
@@ -218,12 +221,12 @@ class Jvm:
         slot = cls.field(field)
         if slot is None or not slot.is_static:
             raise InputError(f"{cls.name} has no static field called {field}")
-        return self.heap.hold(slot.owner.mirror).value_at(slot.offset, slot.descriptor)
+        return self.heap.hold(slot.owner.mirror.raw).value_at(slot.offset, slot.descriptor)
 
     def text(self, subject: HeapObject) -> str:
         """The contents of a String; for any other object, its `toString()`."""
         with self._running():
-            return text_of(self._runtime, "L", subject.reference)
+            return text_of(self._runtime, "L", self._ref(subject))
 
     def graph(self, *roots: HeapObject) -> Graph:
         """All that the objects reach now, up to what is the VM's own: classes, its loaders, the main thread."""
@@ -253,25 +256,27 @@ class Jvm:
                 return exited.status
 
     def _run_to_the_end(self, cls: JavaClass, main: Method, arguments: Sequence[str]) -> int:
-        runtime, thrown_ref = self._runtime, 0
+        runtime, thrown = self._runtime, NULL
         try:
             runtime.initialise(cls, "being the main class")
-            held = [] if main.flags & ACC_STATIC else [self.heap.hold(runtime.construct(cls))]
+            given = [] if main.flags & ACC_STATIC else [runtime.construct(cls)]
             if method_type(main.descriptor).parameters:
-                texts = [self.heap.hold(runtime.strings.new(each)) for each in arguments]
-                held.append(self.heap.hold(runtime.array_of(STRING, [each.reference for each in texts])))
-            runtime.function(main)(*[each.reference for each in held])
+                given.append(runtime.array_of(STRING, list(map(runtime.strings.new, arguments))))
+            runtime.invoke(main, *given)
         except Thrown as error:
-            thrown_ref = runtime.caught(error)
-        is_unhandled = thrown_ref and not hand_to_handler(runtime, thrown_ref)
+            thrown = runtime.caught(error)
+        is_unhandled = thrown and not hand_to_handler(runtime, thrown)
         run_shutdown_hooks(runtime)
         if is_unhandled:
-            runtime.rethrow(thrown_ref)
-        return 1 if thrown_ref else 0
+            raise Thrown(thrown)
+        return 1 if thrown else 0
+
+    def _ref(self, held: HeapObject) -> Ref:
+        return self._runtime.objects.hold(held.reference)
 
     def _python_value(self, descriptor: str, value: Any) -> Value:
         if descriptor == "V" or is_reference(descriptor):
-            return self.heap.hold(value) if value and descriptor != "V" else None
+            return self.heap.hold(value.raw) if value and descriptor != "V" else None
         return bool(value) if descriptor == "Z" else chr(value) if descriptor == "C" else value
 
     @contextmanager
@@ -291,7 +296,7 @@ class Jvm:
     def _explained(self, error: Exception) -> Exception:
         frames = [f"\tat {frame}" for frame in frames_unwound_by(error)]
         if isinstance(error, Thrown):
-            return self._uncaught()
+            return self._uncaught(error.throwable)
         explained: ExecutionError
         if isinstance(error, ExecutionError):
             explained = error
@@ -307,17 +312,17 @@ class Jvm:
                 f"the interpreter failed ({cause}); bytecode is not verified, so it may be invalid"
             )
         hidden = len(frames) - _SHOWN_FRAMES
-        explained.stack = explained.stack or frames[:_SHOWN_FRAMES] + [f"\t... {hidden:,} more"] * (hidden > 0)
+        explained.stack = explained.stack or (
+            [*frames[:_SHOWN_FRAMES], f"\t... {hidden:,} more"] if hidden > 0 else frames
+        )
         return explained
 
-    def _uncaught(self) -> JavaError:
-        runtime = self._runtime
-        thrown = self.heap.hold(runtime.caught(Thrown()))
+    def _uncaught(self, thrown: Ref) -> JavaError:
         try:
-            first, *stack = describe(runtime, thrown.reference)
+            first, *stack = describe(self._runtime, thrown)
         except (Thrown, LayoutInspectError):  # its own toString() fails
-            first, stack = thrown.klass.name, []
-        explained = JavaError(thrown.klass.name, first)
+            first, stack = thrown.cls.name, []
+        explained = JavaError(thrown.cls.name, first)
         explained.stack = stack
         return explained
 

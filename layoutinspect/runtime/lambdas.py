@@ -1,7 +1,8 @@
 """Lambdas and method references: a hidden class with one method, written here as instructions."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NoReturn
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_NAMES, method_type, slots
@@ -16,13 +17,11 @@ from layoutinspect.classfile.shape import (
     ClassShape,
     Field,
 )
+from layoutinspect.runtime.conversions import BOXES, UNBOXED, box_descriptor
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.model import Body, Function, JavaClass, Method, is_reference, name_in
-from layoutinspect.runtime.natives.values import BOXES, UNBOXED, box_descriptor
 from layoutinspect.runtime.translate.values import type_of
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 _INVOKES = {5: "invokevirtual", 6: "invokestatic", 7: "invokespecial", 8: "invokespecial", 9: "invokeinterface"}
 _STATIC, _CONSTRUCTOR = 6, 8
@@ -77,7 +76,7 @@ def _prefix(descriptor: str) -> str:
 
 
 def link_lambda(
-    runtime: "Runtime", host: JavaClass, site: Dynamic, pool: ConstantPool, arguments: Sequence[int]
+    runtime: Runtime, host: JavaClass, site: Dynamic, pool: ConstantPool, arguments: Sequence[int]
 ) -> Function:
     captured, interface = method_type(site.descriptor)
     erased, target, specific = (
@@ -92,8 +91,7 @@ def link_lambda(
         interfaces.append("java.io.Serializable")
 
     fields = tuple(Field(f"arg${at}", descriptor, ACC_FINAL) for at, descriptor in enumerate(captured, start=1))
-    runtime.lambda_count += 1
-    name = f"{host.name}$$Lambda${runtime.lambda_count}"
+    name = f"{host.name}$$Lambda${next(runtime.state(_lambda_numbers))}"
     shape = ClassShape(name, OBJECT, ACC_FINAL | ACC_SYNTHETIC, fields)
     cls = runtime.classes.define(shape, host.loader, list(dict.fromkeys(interfaces)))
     cls.is_hidden, cls.in_jdk = True, host.in_jdk
@@ -107,8 +105,12 @@ def link_lambda(
     make = runtime.function(cls.methods["<new>", site.descriptor])
     if captured:
         return make
-    runtime.singleton(name, make)
-    return lambda: runtime.singletons[name]
+    only = runtime.singletons[name] = runtime.objects.hold(make())
+    return lambda: only.raw
+
+
+def _lambda_numbers() -> Iterator[int]:
+    return count(1)
 
 
 def _refuse_serialization(this: int) -> NoReturn:

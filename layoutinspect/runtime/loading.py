@@ -1,22 +1,13 @@
 """Loading and linking (JVMS 5.3, 5.4). The format and the hierarchy are checked; data flow is not verified."""
 
-import struct
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_NAMES
 from layoutinspect.classfile.reader import ClassFile
-from layoutinspect.classfile.shape import (
-    ACC_ABSTRACT,
-    ACC_FINAL,
-    ACC_PRIVATE,
-    ACC_PROTECTED,
-    ACC_PUBLIC,
-    ACC_STATIC,
-    ClassShape,
-)
+from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_FINAL, ACC_PUBLIC, ACC_STATIC, ClassShape
 from layoutinspect.classpath.jdk import IndexSource
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.errors import ClassFormatError, InputError
@@ -24,41 +15,36 @@ from layoutinspect.heap.objects import define_array
 from layoutinspect.layout.engine import MAX_DEPTH, Layouts
 from layoutinspect.layout.methods import can_override, lineage
 from layoutinspect.layout.statics import MIRROR_CLASS, mirror_with
+from layoutinspect.runtime.access import class_names, modifiers
+from layoutinspect.runtime.clock import Clock
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import JavaClass, Loader, Method, Slot, name_in
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.library import library_of
+from layoutinspect.runtime.model import NULL, JavaClass, Loader, Objects, Ref, Slot, Upcalls, name_in
+from layoutinspect.runtime.tracing import Tracer
 
 # From JDK 9; the remaining modules belong to the boot loader, or are tools.
-_PLATFORM_MODULES = (
-    *("java.compiler/", "java.net.http/", "java.scripting/", "java.security.jgss/", "java.smartcardio/", "java.sql"),
-    *(
-        "java.transaction.xa/",
-        "java.xml.crypto/",
-        "jdk.accessibility/",
-        "jdk.charsets/",
-        "jdk.crypto.",
-        "jdk.dynalink/",
-    ),
-    *(
-        "jdk.httpserver/",
-        "jdk.jsobject/",
-        "jdk.localedata/",
-        "jdk.naming.dns/",
-        "jdk.security.",
-        "jdk.xml.dom/",
-        "jdk.zipfs/",
-    ),
+_PLATFORM_MODULES = re.compile(
+    r"java\.(compiler/|net\.http/|scripting/|security\.jgss/|smartcardio/|sql|transaction\.xa/|xml\.crypto/)"
+    r"|jdk\.(accessibility/|charsets/|crypto\.|dynalink/|httpserver/|jsobject/|localedata/|naming\.dns/|security\."
+    r"|xml\.dom/|zipfs/)"
 )
 _STEPS_FOR_A_CLASS = 2_000
 _BUILT_IN_FLAGS = ACC_PUBLIC | ACC_FINAL | ACC_ABSTRACT
 
 
 class Classes:
-    def __init__(self, runtime: "Runtime", layouts: Layouts, child_first: ClassPath | None) -> None:
-        self._runtime = runtime
-        self._layouts = layouts
+    def __init__(
+        self,
+        objects: Objects,
+        vm: Upcalls,
+        clock: Clock,
+        tracer: Tracer,
+        layouts: Layouts,
+        child_first: ClassPath | None,
+    ) -> None:
+        self._objects, self._vm, self._clock, self._tracer, self._layouts = objects, vm, clock, tracer, layouts
+        self._heap = objects.heap
+        self._has_modules = library_of(layouts.classes.jdk.release).has_modules
         self.boot = Loader("bootstrap", None, lambda name: self._find(name, "bootstrap"))
         self.platform = Loader("platform", self.boot, lambda name: self._find(name, "platform"))
         self.app = Loader("app", self.platform, lambda name: self._find(name, "app"))
@@ -66,9 +52,6 @@ class Classes:
         """The loader of the class that the user names."""
         self.loaders = [self.boot, self.platform, self.app, *([self.entry] if child_first else [])]
         self.all: list[JavaClass] = []
-        self.by_word: dict[int, JavaClass] = {}
-        self.mirrored: dict[int, JavaClass] = {}
-        """Each mirror has a class word of its own, because each has its own size."""
         self._primitives: dict[str, JavaClass] = {}
         self._being_defined: list[tuple[Loader, str]] = []
 
@@ -76,7 +59,7 @@ class Classes:
         return self.boot.classes.get(name) or self.require(name, self.boot)
 
     def require(self, name: str, loader: Loader) -> JavaClass:
-        return self.load(name, loader) or self._runtime.throw(
+        return self.load(name, loader) or self._vm.throw(
             "java.lang.NoClassDefFoundError", name.replace(".", "/"), ("java.lang.ClassNotFoundException", name)
         )
 
@@ -91,7 +74,7 @@ class Classes:
             if name.startswith("["):
                 found = self._load_array(name, loader)
             elif loader.is_written_in_java:
-                found = self._runtime.ask_loader(loader, name)
+                found = self._vm.ask_loader(loader, name)
             else:
                 found = self._delegate(name, loader)
             if found:
@@ -112,8 +95,8 @@ class Classes:
             interfaces = [self.jdk("java.lang.Cloneable"), self.jdk("java.io.Serializable")]
             made = JavaClass(shape, component.loader, self.jdk(OBJECT), interfaces, in_jdk=component.in_jdk)
             made.component, made.state = component, "initialised"
-            made.klass = define_array(self._runtime.heap, component.type_name)
-            component.array = self.by_word[made.klass.word] = made
+            made.klass = define_array(self._heap, component.type_name)
+            component.array = self._objects.by_word[made.klass.word] = made
             self.all.append(made)
         return component.array
 
@@ -125,20 +108,18 @@ class Classes:
 
     def define_from(self, data: bytes, loader: Loader, source: str, expected: str | None = None) -> JavaClass:
         """`ClassLoader.defineClass`."""
-        self._runtime.clock.charge(_STEPS_FOR_A_CLASS + len(data))
+        self._clock.charge(_STEPS_FOR_A_CLASS + len(data))
         try:
             file = ClassFile(data)
             shape, interfaces = file.shape(), file.interfaces
         except ClassFormatError as error:
-            self._runtime.throw("java.lang.ClassFormatError", str(error))
+            self._vm.throw("java.lang.ClassFormatError", str(error))
         if expected not in (None, shape.name):
-            self._runtime.throw("java.lang.NoClassDefFoundError", f"{expected} (wrong name: {shape.name})")
+            self._vm.throw("java.lang.NoClassDefFoundError", f"{expected} (wrong name: {shape.name})")
         if shape.name.startswith("java."):
-            self._runtime.throw(
-                "java.lang.SecurityException", f"Prohibited package name: {shape.name.rpartition('.')[0]}"
-            )
+            self._vm.throw("java.lang.SecurityException", f"Prohibited package name: {shape.name.rpartition('.')[0]}")
         if shape.name in loader.classes:
-            self._runtime.throw("java.lang.LinkageError", f"attempted duplicate class definition for {shape.name}")
+            self._vm.throw("java.lang.LinkageError", f"attempted duplicate class definition for {shape.name}")
         loader.classes[shape.name] = made = self.define(shape, loader, interfaces, file, source=source)
         return made
 
@@ -153,7 +134,7 @@ class Classes:
     ) -> JavaClass:
         """With neither `found` nor `source`, it is a class of our own making."""
         if (loader, shape.name) in self._being_defined:
-            self._runtime.throw("java.lang.ClassCircularityError", shape.name.replace(".", "/"))
+            self._vm.throw("java.lang.ClassCircularityError", shape.name.replace(".", "/"))
         if len(self._being_defined) > MAX_DEPTH or shape.is_value_class:
             cause = "is a value class" if shape.is_value_class else f"has more than {MAX_DEPTH:,} supertypes above it"
             raise UnsupportedError(f"{shape.name} {cause}")
@@ -164,7 +145,7 @@ class Classes:
         finally:
             self._being_defined.pop()
         made = JavaClass(shape, loader, superclass, interfaces, file, bool(found and found.in_jdk))
-        if found and found.in_jdk and self._runtime.library.has_modules:
+        if found and found.in_jdk and self._has_modules:
             made.module = found.entry.partition("/")[0]
         if file and not made.in_jdk:
             self._check_hierarchy(made)
@@ -172,17 +153,17 @@ class Classes:
             layout = self._layouts.of(shape.name)
         else:
             layout = self._layouts.lay_out(shape, parent=superclass.klass.layout if superclass else None)
-        made.klass = self._runtime.heap.classes.define(layout)
+        made.klass = self._heap.classes.define(layout)
         flags = {(field.name, field.descriptor): field.flags for field in shape.fields}
         for field in layout.fields:
             if field.declared_by == shape.name:
                 key = field.name, field.descriptor
                 made.fields[key] = Slot(made, *key, flags.get(key, 0), field.offset)
-        self.by_word[made.klass.word] = made
+        self._objects.by_word[made.klass.word] = made
         self.all.append(made)
         if found or source:
             origin = source or (found and ("the JDK" if found.in_jdk else found.source.label))
-            self._runtime.trace("load", made, f"by the {loader.name} loader, from {origin}")
+            self._tracer.trace("load", made, f"by the {loader.name} loader, from {origin}")
         return made
 
     def link(self, cls: JavaClass) -> None:
@@ -194,40 +175,41 @@ class Classes:
             cls.state = "linked"
             if cls.file or cls.is_opaque:
                 statics = sum(slot.is_static for slot in cls.fields.values())
-                size = self._runtime.heap.hold(cls.mirror).size if self._runtime.listener else 0
-                self._runtime.trace("link", cls, f"static fields: {statics}, in a mirror of {size} bytes")
+                size = self._heap.hold(cls.mirror.raw).size if self._tracer.listener else 0
+                self._tracer.trace("link", cls, f"static fields: {statics}, in a mirror of {size} bytes")
 
-    def mirror(self, cls: JavaClass) -> int:
+    def mirror(self, cls: JavaClass | None) -> Ref:
+        if cls is None:
+            return NULL
         if not cls.mirror:
-            runtime, class_class = self._runtime, self.jdk(MIRROR_CLASS)
-            component_ref = self.mirror(cls.component) if cls.component else 0
+            class_class = self.jdk(MIRROR_CLASS)
+            component = self.mirror(cls.component)
             statics = mirror_with(self._layouts, cls.name, self._layouts.loaded_fields(cls.shape))
             plain = class_class.klass.layout
-            klass = runtime.heap.classes.define(
-                replace(plain, size=statics.size, fields=plain.fields + statics.statics)
-            )
+            klass = self._heap.classes.define(replace(plain, size=statics.size, fields=plain.fields + statics.statics))
             flags = {(field.name, field.descriptor): field.flags for field in cls.shape.fields}
             for field in statics.statics:
                 key = field.name, field.descriptor
                 cls.fields[key] = Slot(cls, *key, flags.get(key, ACC_STATIC), field.offset)
-            self.by_word[klass.word], self.mirrored[klass.word] = class_class, cls
-            cls.mirror = runtime.heap.allocate(klass)
+            self._objects.by_word[klass.word], self._objects.mirrored[klass.word] = class_class, cls
+            cls.mirror = self._objects.hold(self._heap.allocate(klass))
             # Which of these the JDK expects the VM to fill in depends on its release.
-            for name, value in (("componentType", component_ref), ("primitive", cls.is_primitive)):
-                if class_class.field(name):
-                    runtime.put(cls.mirror, name, int(value))
+            if class_class.field("componentType"):
+                cls.mirror["componentType"] = component
+            if class_class.field("primitive"):
+                cls.mirror["primitive"] = cls.is_primitive
             if class_class.field("modifiers"):
-                runtime.put(cls.mirror, "modifiers", modifiers(cls))
+                cls.mirror["modifiers"] = modifiers(cls)
         return cls.mirror
 
     def _find(self, name: str, loader: str) -> Found | None:
         try:
             found = self._layouts.classes.find(name)
         except InputError as error:
-            self._runtime.throw("java.lang.ClassFormatError", str(error))
+            self._vm.throw("java.lang.ClassFormatError", str(error))
         if found is None or not found.trusted:
             return found if loader == "app" else None
-        is_platform = found.in_jdk and (found.entry.startswith(_PLATFORM_MODULES) or "/lib/ext/" in found.source.path)
+        is_platform = found.in_jdk and (_PLATFORM_MODULES.match(found.entry) or "/lib/ext/" in found.source.path)
         return found if loader == ("platform" if is_platform else "bootstrap") else None
 
     def _delegate(self, name: str, loader: Loader) -> JavaClass | None:
@@ -244,9 +226,9 @@ class Classes:
             made.is_opaque = True
             return made
         jdk = self._layouts.classes.jdk
-        if self._runtime.has_jdk and own.shape.release > jdk.release:
+        if self._vm.has_jdk and own.shape.release > jdk.release:
             message = f"{name} was compiled for Java {own.shape.release}, and the JDK in use is {jdk.release}"
-            self._runtime.throw("java.lang.UnsupportedClassVersionError", message)
+            self._vm.throw("java.lang.UnsupportedClassVersionError", message)
         file = own.class_file()
         return self.define(own.shape, loader, file.interfaces, file, own)
 
@@ -260,7 +242,7 @@ class Classes:
 
     def _check_hierarchy(self, cls: JavaClass) -> None:
         def refuse(error: str, cause: str) -> None:
-            self._runtime.throw(f"java.lang.{error}", f"class {cls.name} {cause}")
+            self._vm.throw(f"java.lang.{error}", f"class {cls.name} {cause}")
 
         changed, superclass = "IncompatibleClassChangeError", cls.superclass
         if superclass and superclass.is_interface:
@@ -281,41 +263,3 @@ class Classes:
                 inherited = ancestor.methods.get(signature)
                 if inherited and inherited.flags & ACC_FINAL and can_override(method, inherited, signature):
                     refuse(changed, f"overrides final method {inherited}{inherited.descriptor}")
-
-
-def indices(cls: JavaClass, attribute: str) -> list[int]:
-    """An attribute that is a list of u2."""
-    body = (cls.file and cls.file.attribute(attribute)) or b""
-    return list(struct.unpack_from(f">{len(body) // 2}H", body))
-
-
-def class_names(cls: JavaClass, attribute: str) -> list[str]:
-    return [cls.file.pool.class_name(index) for index in indices(cls, attribute)[1:]] if cls.file else []
-
-
-def nesting(cls: JavaClass) -> tuple[str | None, str | None, int] | None:
-    """Its own row of InnerClasses: the class that declares it, its simple name, and its flags in the source."""
-    rows = indices(cls, "InnerClasses")[1:]
-    for inner, outer, name, flags in zip(*[iter(rows)] * 4, strict=False):
-        if cls.file and (pool := cls.file.pool).class_name(inner) == cls.name:
-            return pool.class_name(outer) if outer else None, pool.name(name) if name else None, flags
-    return None
-
-
-def modifiers(cls: JavaClass) -> int:
-    row = nesting(cls)
-    return (row[2] if row else cls.flags) & 0x7FDF  # without ACC_SUPER
-
-
-def nest_host(cls: JavaClass) -> str:
-    host = indices(cls, "NestHost")
-    return cls.file.pool.class_name(host[0]) if cls.file and host else cls.name
-
-
-def may_access(caller: JavaClass, member: Slot | Method) -> bool:
-    owner = member.owner
-    if member.flags & ACC_PUBLIC or caller is owner or caller.in_jdk or caller.is_hidden:
-        return True
-    if member.flags & ACC_PRIVATE:
-        return owner.package == caller.package and nest_host(owner) == nest_host(caller)
-    return owner.package == caller.package or bool(member.flags & ACC_PROTECTED and caller.is_subtype_of(owner))

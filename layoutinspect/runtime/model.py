@@ -1,8 +1,8 @@
-"""Classes, methods and loaders at run time."""
+"""Classes, methods, loaders and objects at run time."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol
 
 from layoutinspect.classfile.code import BootstrapMethod, Handler, bootstrap_methods, code_of
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS, type_name
@@ -11,24 +11,139 @@ from layoutinspect.classfile.pool import MemberRef
 from layoutinspect.classfile.reader import ClassFile, Member
 from layoutinspect.classfile.shape import ACC_INTERFACE, ACC_STATIC, ClassShape
 from layoutinspect.classpath.loader import Found
-from layoutinspect.heap.classes import Klass
+from layoutinspect.heap.classes import HeapClass
+from layoutinspect.heap.held import Held
+from layoutinspect.heap.memory import FORMATS
+from layoutinspect.heap.objects import ObjectHeap
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.methods import Signature, lineage, superinterfaces
+from layoutinspect.runtime.failures import UnsupportedError
 
 Function = Callable[..., Any]
 ClassState = Literal["loaded", "linked", "being initialised", "initialised", "erroneous"]
 
 
-class Event(NamedTuple):
-    """One line of a trace."""
+class Ref(Held):
+    """A Java reference in Python's hands. It stays right whatever is allocated; `ref["name"]` is a field."""
 
-    kind: Literal["load", "link", "initialise", "fail", "wait", "allocate", "finalizer", "collect"]
-    name: str
-    detail: str
-    in_jdk: bool
-    """Whether it is about a JDK class; for an allocation, whether JDK code made it."""
-    depth: int
-    """How many initialisers are running."""
+    __slots__ = ("objects",)
+
+    objects: "Objects"
+
+    @property
+    def offset(self) -> int:
+        return self.objects.heap.offset_of(self.raw)
+
+    @property
+    def cls(self) -> "JavaClass":
+        return self.objects.class_of(self.raw)
+
+    @property
+    def mirrored(self) -> "JavaClass":
+        """Of a `java.lang.Class`."""
+        return self.objects.mirrored[self.objects.heap.klass_at(self.offset).word]
+
+    @property
+    def elements(self) -> Any:
+        """A writable view of an array's raw contents, valid until the next allocation."""
+        cls, offset = self.cls, self.offset
+        view, size = self.objects.views[cls.name[1]]
+        first = (offset + cls.klass.elements_at) // size
+        return view[first : first + self.objects.heap.length_of(offset)]
+
+    def references(self) -> "list[Ref]":
+        """The elements of an array of objects."""
+        return list(map(self.objects.hold, self.elements))
+
+    def not_null(self) -> "Ref":
+        return self
+
+    def load(self, offset: int, descriptor: str) -> Any:
+        view, size = self.objects.views[descriptor[0]]
+        return self.objects.value(descriptor, view[(self.offset + offset) // size])
+
+    def store(self, offset: int, descriptor: str, value: "Ref | float") -> None:
+        view, size = self.objects.views[descriptor[0]]
+        view[(self.offset + offset) // size] = raw(value)
+
+    def __getitem__(self, name: str) -> Any:
+        slot = self._slot(name)
+        return self.load(slot.offset, slot.descriptor)
+
+    def __setitem__(self, name: str, value: "Ref | float") -> None:
+        slot = self._slot(name)
+        self.store(slot.offset, slot.descriptor, value)
+
+    def _slot(self, name: str) -> "Slot":
+        if slot := self.cls.field(name):
+            return slot
+        raise UnsupportedError(f"this JDK's {self.cls.name} has no field {name}, which the interpreter relies on")
+
+
+class NullError(Exception):
+    """Python code used NULL as an object. Java sees a NullPointerException."""
+
+
+class _Null(Ref):
+    raw = 0
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise NullError if name == "objects" else AttributeError(name)
+
+    def not_null(self) -> NoReturn:
+        raise NullError
+
+
+NULL: Ref = _Null()
+
+
+class Thrown(Exception):
+    """A Java exception in flight."""
+
+    def __init__(self, throwable: Ref) -> None:
+        self.throwable = throwable
+
+
+class Objects:
+    """From the raw references of one heap to Refs and classes."""
+
+    def __init__(self, heap: ObjectHeap) -> None:
+        self.heap = heap
+        self.by_word: dict[int, JavaClass] = {}
+        self.mirrored: dict[int, JavaClass] = {}
+        """Each mirror has a class word of its own, because each has its own size."""
+        views = {descriptor: heap.memory.views[code] for descriptor, code in FORMATS.items()}
+        views |= dict.fromkeys("L[", heap.memory.unsigned(heap.vm.machine.reference_size))
+        self.views = {descriptor: (view, view.itemsize) for descriptor, view in views.items()}
+        self._keep = heap.held.add
+
+    def hold(self, reference: int) -> Ref:
+        if not reference:
+            return NULL
+        held = Ref()
+        held.raw, held.objects = reference, self
+        self._keep(held)
+        return held
+
+    def value(self, descriptor: str, value: Any) -> Any:
+        return self.hold(value) if descriptor[0] in "L[" else value
+
+    def class_of(self, reference: int) -> "JavaClass":
+        return self.by_word[self.heap.klass_at(self.heap.offset_of(reference)).word]
+
+    def allocate(self, cls: "JavaClass") -> Ref:
+        """With no initialisation, no check and no trace."""
+        return self.hold(self.heap.allocate(cls.klass))
+
+    def allocate_array(self, cls: "JavaClass", length: int) -> Ref:
+        return self.hold(self.heap.allocate_array(cls.klass, length))
+
+
+def raw(value: Any) -> Any:
+    return value.raw if isinstance(value, Ref) else value
 
 
 class Loader:
@@ -41,7 +156,7 @@ class Loader:
         self.child_first = child_first
         self.classes: dict[str, JavaClass] = {}
         """Those that it defined, and those that it was given by delegating."""
-        self.reference = 0
+        self.reference = NULL
         """Its ClassLoader object, once Java code has asked for one."""
         self.is_written_in_java = False
         self.assertions: dict[str, bool] = {}
@@ -111,7 +226,7 @@ class Slot(NamedTuple):
 class JavaClass:
     """A class is its name plus its loader. Arrays are named as for `Class.forName`, and primitives as in Java."""
 
-    klass: Klass
+    klass: HeapClass
     """Absent for a primitive."""
 
     def __init__(
@@ -141,7 +256,8 @@ class JavaClass:
         self.component: JavaClass | None = None
         self.array: JavaClass | None = None
         self.fields: dict[Signature, Slot] = {}
-        self.mirror = 0
+        self._by_name: dict[str, Slot | None] = {}
+        self.mirror = NULL
         self.state: ClassState = "loaded"
         self.initialiser: Thread | None = None
         self.waiting: list[Thread] = []
@@ -202,7 +318,19 @@ class JavaClass:
 
     def field(self, name: str) -> Slot | None:
         """By name alone, for natives."""
-        return next((slot for owner in lineage(self) for slot in owner.fields.values() if slot.name == name), None)
+        if not self._by_name.get(name):  # a static field comes only with the mirror
+            slots = (slot for owner in lineage(self) for slot in owner.fields.values() if slot.name == name)
+            self._by_name[name] = next(slots, None)
+        return self._by_name[name]
+
+    def get_static(self, name: str) -> Any:
+        slot = self.field(name)
+        return self.mirror.load(slot.offset, slot.descriptor) if slot else NULL
+
+    def put_static(self, name: str, value: Ref | float) -> None:
+        """Does nothing if this release has no such field."""
+        if slot := self.field(name):
+            self.mirror.store(slot.offset, slot.descriptor, value)
 
     def add_method(self, name: str, descriptor: str, flags: int, body: Body) -> None:
         method = self.methods[name, descriptor] = Method(self, name, descriptor, flags)
@@ -216,3 +344,17 @@ def name_in(descriptor: str) -> str:
 
 def is_reference(descriptor: str) -> bool:
     return descriptor[0] in "L["
+
+
+class Upcalls(Protocol):
+    """All that the lower parts of the runtime need of the higher ones, which can run Java code."""
+
+    has_jdk: bool
+
+    def throw(self, class_name: str, message: str | None = None, cause: tuple[str, str] | None = None) -> NoReturn: ...
+
+    def function(self, method: Method) -> Function: ...
+
+    def stand_in(self, cls: JavaClass, signature: Signature) -> None: ...
+
+    def ask_loader(self, loader: Loader, name: str) -> JavaClass | None: ...

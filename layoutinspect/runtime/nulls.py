@@ -1,17 +1,19 @@
-"""The message of a NullPointerException (JEP 358): what could not be done, and where the null came from."""
+"""The message of a NullPointerException (JEP 358): what could not be done, and where the null came from.
+
+The origin of an operand is found by going back from the instruction that uses it, along every way that leads there.
+"""
 
 import re
-import struct
-from typing import NamedTuple
+from collections import defaultdict
+from itertools import pairwise
 
-from layoutinspect.classfile import grammar
-from layoutinspect.classfile.code import code_of
+from layoutinspect.classfile.code import Code, code_of
 from layoutinspect.classfile.descriptors import method_type, slots, type_name
-from layoutinspect.classfile.instructions import ENDS, JUMPS, Instruction
+from layoutinspect.classfile.instructions import ENDS, Instruction, decode
 from layoutinspect.classfile.pool import ConstantPool
 from layoutinspect.classfile.shape import ACC_STATIC
-from layoutinspect.runtime.model import Body, Method
-from layoutinspect.runtime.translate.flow import COPIES
+from layoutinspect.classfile.stack import SHUFFLES, jump_targets, stack_effect
+from layoutinspect.runtime.model import Method
 
 _MOST_STEPS = 5  # of a path such as a.b.c
 _ELEMENTS = dict(
@@ -23,36 +25,13 @@ _ACTIONS = {
     "monitorenter": "enter synchronized block",
     "monitorexit": "exit synchronized block",
 }
-# The stack slots that are taken and given. W is as wide as the instruction's own type.
-_EFFECTS = {
-    "[ilfda](const|load)|aconst_null": "0W",
-    "[ilfda]store": "W0",
-    ".aload": "2W",
-    "[il]u?sh[lr]|[ilfd]neg": "11",
-    "[ilfd](add|sub|mul|div|rem|and|or|xor)": "XW",
-    "[ld]cmp.?": "41",
-    "fcmp.": "21",
-    "if_.*|pop2": "20",
-    "if.*|pop|switch|monitor.*|athrow": "10",
-    "ldc|new|jsr": "01",
-    "ldc2": "02",
-    "a?newarray|arraylength|instanceof": "11",
-}
 
 
-class _State(NamedTuple):
-    sources: tuple[int | None, ...]
-    """For each slot of the operand stack, the bci that pushed it; None where paths disagree."""
-    written: frozenset[int]
-    """The local variables that may have been stored to."""
-
-
-def explain_null(method: Method, body: Body, bci: int) -> str:
-    return _Explanation(method, body).at(bci)
-
-
-def _width(prefix: str) -> int:
-    return 2 if prefix in "ld" else 1
+def explain_null(method: Method, bci: int) -> str | None:
+    """None for a method of our own making."""
+    file = method.owner.file
+    code = code_of(file, method.member) if file and method.member else None
+    return _Origins(method, code, file.pool).at(bci) if file and code else None
 
 
 def _short(name: str) -> str:
@@ -63,75 +42,60 @@ def _short_class(name: str) -> str:
     return _short(name) if name in ("java.lang.Object", "java.lang.String") else name
 
 
-class _Explanation:
-    def __init__(self, method: Method, body: Body) -> None:
-        assert isinstance(body.symbols, ConstantPool)
-        self._method, self._pool = method, body.symbols
-        self._instructions = {each.bci: each for each in body.instructions}
-        self._states = {handler.target: _State((None,), frozenset()) for handler in body.handlers}
-        self._states[0] = _State((), frozenset())
-        following = dict(zip(self._instructions, list(self._instructions)[1:], strict=False))
-        pending = list(self._states)
-        while pending:
-            instruction = self._instructions[pending.pop()]
-            after = self._after(instruction)
-            targets = [*(instruction.cases or {}).values()]
-            targets += [instruction.operand] * (instruction.op in JUMPS or instruction.op == "switch")
-            targets += [] if instruction.op in ENDS else [following[instruction.bci]]
-            pending += [target for target in targets if self._merge(target, after)]
+class _Origins:
+    def __init__(self, method: Method, code: Code, pool: ConstantPool) -> None:
+        self._method, self._code, self._pool = method, code, pool
+        instructions = decode(code)
+        self._instructions = {each.bci: each for each in instructions}
+        self._catches = {handler.target for handler in code.handlers}
+        self._before: defaultdict[int, list[Instruction]] = defaultdict(list)
+        for each, following in pairwise(instructions):
+            if each.op not in ENDS:
+                self._before[following.bci].append(each)
+        for each in instructions:
+            for target in jump_targets(each):
+                self._before[target].append(each)
 
     def at(self, bci: int) -> str:
         instruction = self._instructions[bci]
-        source = self._operand(instruction)
-        path = self._path(source)
-        if source is None or path is None:
+        origin = self._origin(instruction)
+        path = self._path(origin)
+        if origin is None or path is None:
             return f"Cannot {self._action(instruction)}"
-        returned = "the return value of " * self._instructions[source].op.startswith("invoke")
+        returned = "the return value of " if origin.op.startswith("invoke") else ""
         return f'Cannot {self._action(instruction)} because {returned}"{path}" is null'
 
-    def _merge(self, bci: int, state: _State) -> bool:
-        old = self._states.get(bci)
-        if old:
-            pairs = zip(old.sources, state.sources, strict=False)
-            state = _State(tuple(one if one == other else None for one, other in pairs), old.written | state.written)
-        self._states[bci] = state
-        return state != old
+    def _origin(self, user: Instruction, position: int = 0) -> Instruction | None:
+        """What pushed an operand, unless the ways disagree. A depth is the number of slots above that operand."""
+        start = user.bci, stack_effect(user, self._pool)[0] - 1 - position
+        pending, seen, origins = [start], {start}, set()
+        for bci, depth in pending:
+            if bci in self._catches or depth >= self._code.max_stack:
+                return None
+            for each in self._before[bci]:
+                taken, given = stack_effect(each, self._pool)
+                if depth >= given:
+                    earlier = each.bci, depth - given + taken
+                elif each.op in SHUFFLES:
+                    earlier = each.bci, taken - 1 - SHUFFLES[each.op][-1 - depth]
+                else:
+                    origins.add(each.bci)
+                    continue
+                if earlier not in seen:
+                    seen.add(earlier)
+                    pending.append(earlier)
+        return self._instructions[origins.pop()] if len(origins) == 1 else None
 
-    def _after(self, instruction: Instruction) -> _State:
-        op, (sources, written) = instruction.op, self._states[instruction.bci]
-        if op in COPIES:
-            copied, passed = COPIES[op]
-            cut = len(sources) - copied - passed
-            return _State(sources[:cut] + sources[-copied:] + sources[cut:], written)
-        if op == "swap":
-            return _State(sources[:-2] + sources[:-3:-1], written)
-        taken, given = self._effect(instruction)
-        if op[1:] == "store":
-            written |= {instruction.operand}
-        return _State(sources[: len(sources) - taken] + (instruction.bci,) * given, written)
-
-    def _effect(self, instruction: Instruction) -> tuple[int, int]:
-        op, width = instruction.op, _width(instruction.op[0])
-        if op.startswith("invoke"):
-            lookup = self._pool.dynamic if op == "invokedynamic" else self._pool.member
-            parameters, returns = method_type(lookup(instruction.operand).descriptor)
-            has_receiver = op not in ("invokestatic", "invokedynamic")
-            return sum(map(slots, parameters)) + has_receiver, 0 if returns == "V" else slots(returns)
-        if op[3:] in ("field", "static"):
-            size, has_holder = slots(self._pool.member(instruction.operand).descriptor), op[3:] == "field"
-            return (has_holder, size) if op.startswith("get") else (has_holder + size, 0)
-        if op[1:] == "astore":
-            return 2 + width, 0
-        if op[1] == "2":
-            return width, _width(op[2])
-        if op == "multianewarray":
-            return instruction.extra, 1
-        effect = next((effect for ops, effect in _EFFECTS.items() if re.fullmatch(ops, op)), "00")
-        taken, given = (width if each == "W" else 2 * width if each == "X" else int(each) for each in effect)
-        return taken + ("sh" in op), given
-
-    def _operand(self, instruction: Instruction, position: int = 0) -> int | None:
-        return self._states[instruction.bci].sources[position - self._effect(instruction)[0]]
+    def _may_be_reassigned(self, load: Instruction) -> bool:
+        pending, seen = [load.bci], set()
+        for bci in pending:
+            for each in self._before[bci]:
+                if each.op[1:] == "store" and each.operand == load.operand:
+                    return True
+                if each.bci not in seen:
+                    seen.add(each.bci)
+                    pending.append(each.bci)
+        return False
 
     def _action(self, instruction: Instruction) -> str:
         op = instruction.op
@@ -146,46 +110,26 @@ class _Explanation:
         parameters = (_short(type_name(each)) for each in method_type(descriptor).parameters)
         return f"{_short_class(owner)}.{name}({', '.join(parameters)})"
 
-    def _path(self, source: int | None, steps: int = _MOST_STEPS) -> str | None:
-        if source is None or not steps:
+    def _path(self, origin: Instruction | None, steps: int = _MOST_STEPS) -> str | None:
+        if origin is None or not steps:
             return None
-        instruction = self._instructions[source]
-        op = instruction.op
+        op = origin.op
         if op in ("aload", "iload"):
-            return self._local(instruction)
+            return self._code.variable_name(origin.operand, origin.bci) or self._unnamed_variable(origin)
         if op in ("aconst_null", "iconst"):
-            return str(instruction.operand) if op == "iconst" else "null"
+            return str(origin.operand) if op == "iconst" else "null"
         if op in ("aaload", "iaload"):
-            array = self._path(self._operand(instruction), steps - 1)
-            return f"{array or '...'}[{self._path(self._operand(instruction, 1), steps) or '...'}]"
+            array = self._path(self._origin(origin), steps - 1)
+            return f"{array or '...'}[{self._path(self._origin(origin, 1), steps) or '...'}]"
         if op in ("getfield", "getstatic"):
-            owner, name, _ = self._pool.member(instruction.operand)
-            holder = _short_class(owner) if op == "getstatic" else self._path(self._operand(instruction), steps - 1)
+            owner, name, _ = self._pool.member(origin.operand)
+            holder = _short_class(owner) if op == "getstatic" else self._path(self._origin(origin), steps - 1)
             return f"{holder}.{name}" if holder else name
-        return self._called(instruction) if op.startswith("invoke") and op != "invokedynamic" else None
+        return self._called(origin) if op.startswith("invoke") and op != "invokedynamic" else None
 
-    def _local(self, load: Instruction) -> str:
-        method, number = self._method, load.operand
-        for start, length, name, _, slot in self._named_locals():
-            if slot == number and start <= load.bci <= start + length:
-                return self._pool.name(name)
-        names = [] if method.flags & ACC_STATIC else ["this"]
-        for at, descriptor in enumerate(method_type(method.descriptor).parameters, start=1):
+    def _unnamed_variable(self, load: Instruction) -> str:
+        names = [] if self._method.flags & ACC_STATIC else ["this"]
+        for at, descriptor in enumerate(method_type(self._method.descriptor).parameters, start=1):
             names += [f"<parameter{at}>"] * slots(descriptor)
-        is_parameter = number < len(names) and number not in self._states[load.bci].written
-        return names[number] if is_parameter else f"<local{number}>"
-
-    def _named_locals(self) -> list[tuple[int, ...]]:
-        file, member = self._method.owner.file, self._method.member
-        assert file is not None and member is not None
-        body = file.attribute("Code", member) or b""
-        code = code_of(file, member)
-        assert code is not None
-        table_at = 10 + len(code.bytecode) + 8 * len(code.handlers)  # past the sizes, the code and the handlers
-        count = int.from_bytes(body[table_at : table_at + 2])
-        return [
-            row
-            for name, start, end in grammar.attribute_table.index(body, table_at + 2, count)[0]
-            if self._pool.name(name) == "LocalVariableTable"
-            for row in struct.iter_unpack(">5H", body[start + 2 : end])
-        ]
+        is_parameter = load.operand < len(names) and not self._may_be_reassigned(load)
+        return names[load.operand] if is_parameter else f"<local{load.operand}>"

@@ -7,6 +7,7 @@ from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.heap.graph import Graph
 from layoutinspect.layout.methods import lineage
 from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import Ref
 from layoutinspect.runtime.natives.throwables import ELEMENT, FRAMES_IN_A_PIECE, THROWABLE
 from layoutinspect.runtime.strings import STRING
 
@@ -26,38 +27,46 @@ _HOLLOW = (
 def of_the_vm(runtime: Runtime) -> set[int]:
     """It goes by the object, not by its class: a thread or a loader that the code made is the code's."""
     loaders = (each.reference for each in runtime.classes.loaders if not each.is_written_in_java)
-    return {*runtime.singletons.values(), *loaders, *(cls.mirror for cls in runtime.classes.all)} - {0}
+    return {
+        each.raw
+        for each in (*runtime.singletons.values(), *loaders, *(cls.mirror for cls in runtime.classes.all))
+        if each
+    }
 
 
 def holds_jdk_objects(runtime: Runtime, graph: Graph) -> bool:
-    classes = (runtime.classes.by_word[klass.word] for klass in set(graph.klasses) if not klass.element_size)
+    classes = (runtime.objects.by_word[klass.word] for klass in set(graph.klasses) if not klass.element_size)
     return any(each.in_jdk and each.name not in _ALIKE_IN_EVERY_RELEASE for cls in classes for each in lineage(cls))
 
 
 def differences(runtime: Runtime, graph: Graph) -> Iterator[Caveat]:
     """Why a real JVM's total for the graph may be another."""
-    by_word, heap = runtime.classes.by_word, runtime.heap
+    by_word, heap = runtime.objects.by_word, runtime.heap
     ancestors = {klass: {each.name for each in lineage(by_word[klass.word])} for klass in set(graph.klasses)}
 
-    def instances(name: str) -> Iterator[int]:
+    def instances(name: str) -> Iterator[Ref]:
         if klasses := {klass for klass, names in ancestors.items() if name in names}:
-            yield from (each for each, klass in zip(graph.references, graph.klasses, strict=True) if klass in klasses)
+            yield from (
+                runtime.objects.hold(each)
+                for each, klass in zip(graph.references, graph.klasses, strict=True)
+                if klass in klasses
+            )
 
     for name in _HOLLOW:
         if any(instances(name)):
             yield Caveat("partial", f"A {name} is counted without some of the objects that the JDK would put in it.")
-    mirrored = (runtime.classes.mirrored.get(heap.klass_at(heap.offset_of(each)).word) for each in graph.ends)
+    mirrored = (runtime.objects.mirrored.get(heap.klass_at(heap.offset_of(each)).word) for each in graph.ends)
     if defined := sorted(cls.name for cls in mirrored if cls and cls.loader.is_written_in_java):
         yield Caveat("partial", f"Classes that the code itself defined are not counted, such as {defined[0]}.")
-    if any(runtime.get(each, "backtrace") for each in instances(THROWABLE)):
+    if any(each["backtrace"] for each in instances(THROWABLE)):
         yield Caveat(
             "assumed",
             f"A throwable's backtrace grows with each {FRAMES_IN_A_PIECE} frames of the stack. The frames of"
             " whatever calls this code are taken to add no further piece.",
         )
     if runtime.vm.machine.flags.get("UseStringDeduplication"):
-        arrays = [heap.hold(each) for each in {runtime.get(each, "value") for each in instances(STRING)} if each]
-        distinct = {bytes(runtime.elements(each.reference)): each.size for each in arrays}
+        arrays = [heap.hold(each) for each in {each["value"].raw for each in instances(STRING)} if each]
+        distinct = {bytes(runtime.objects.hold(each.reference).elements): each.size for each in arrays}
         if saving := sum(each.size for each in arrays) - sum(distinct.values()):
             yield Caveat(
                 "assumed", f"The strings are as first made; deduplication may later take off up to {saving:,} bytes."

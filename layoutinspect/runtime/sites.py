@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT
@@ -10,16 +10,16 @@ from layoutinspect.classfile.instructions import ARRAY_TYPES
 from layoutinspect.classfile.pool import ConstantPool, MemberRef
 from layoutinspect.classfile.shape import ACC_FINAL, ACC_PRIVATE, ACC_STATIC
 from layoutinspect.layout.methods import Unselectable, select_special
+from layoutinspect.runtime.access import may_access
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import NeedsJdkError, UnsupportedError
-from layoutinspect.runtime.frames import INFO, FrameInfo
-from layoutinspect.runtime.loading import may_access
+from layoutinspect.runtime.frames import INFO, FrameInfo, calling_frame
 from layoutinspect.runtime.model import Body, Function, JavaClass, Method, Slot, is_reference
 from layoutinspect.runtime.natives.methodhandles import METHOD_HANDLE, link_invocation
+from layoutinspect.runtime.natives.table import prepare_static
 from layoutinspect.runtime.natives.varhandles import VAR_HANDLE, link_access
+from layoutinspect.runtime.roots import MOVED
 from layoutinspect.runtime.translate.flow import translate
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 _POLYMORPHIC = (VAR_HANDLE, METHOD_HANDLE)
 _CHANGED = "java.lang.IncompatibleClassChangeError"
@@ -28,20 +28,21 @@ _CHANGED = "java.lang.IncompatibleClassChangeError"
 class Sites:
     """The sites of one method. They are the globals of its function."""
 
-    def __init__(self, runtime: "Runtime", method: Method, body: Body) -> None:
+    def __init__(self, runtime: Runtime, method: Method, body: Body) -> None:
+        self.addressing = runtime.addressing
         self.runtime = runtime
         self.method = method
         self.body = body
         self._owner = method.owner
         self._numbers: dict[tuple[str, int], int] = {}
-        self._globals: dict[str, Any] = {"__builtins__": runtime.namespace, "link": self._link}
+        self._globals: dict[str, Any] = {"__builtins__": runtime.namespace, "link": self._link, MOVED: False}
 
     def compile(self) -> Function:
         """Allocates nothing on the heap, so a caller's references stay valid."""
-        lines = translate(self)
+        lines, variables = translate(self)
         self._sites = list(self._numbers)
-        self._globals[INFO] = FrameInfo(self.method, self.body, [line[2:] for line in lines])
-        self._globals["own_mirror"] = lambda: self._owner.mirror
+        self._globals[INFO] = FrameInfo(self.method, self.body, variables, [line[2:] for line in lines])
+        self._globals["own_class"] = self._owner
         source = "\n".join([" " * indent + text for indent, text, _, _ in lines])
         exec(compile(source, "<bytecode>", "exec"), self._globals)
         function: Function = self._globals["method"]
@@ -56,14 +57,14 @@ class Sites:
 
     def settled_field(self, index: int) -> int | None:
         slot = self._loaded_field(index)
-        return self.runtime.addressing.index(slot.offset, slot.descriptor) if slot and not slot.is_static else None
+        return self.addressing.index(slot.offset, slot.descriptor) if slot and not slot.is_static else None
 
     def settled_constant(self, index: int) -> float | None:
         slot = self._loaded_field(index)
         if slot is None or not slot.is_static or not slot.flags & ACC_FINAL or is_reference(slot.descriptor):
             return None
         is_settled = slot.owner.state == "initialised" and slot.owner.file
-        return self.runtime.load(slot.owner.mirror, slot.offset, slot.descriptor) if is_settled else None
+        return slot.owner.mirror.load(slot.offset, slot.descriptor) if is_settled else None
 
     def has_one_target(self, index: int) -> bool:
         member = self.body.symbols.member(index)
@@ -81,11 +82,12 @@ class Sites:
         slot = cls and cls.find_field(member[1:])
         return slot if slot and may_access(self._owner, slot) else None
 
-    def _link(self, number: int) -> None:
+    def _link(self, number: int) -> list[int]:
         kind, operand = self._sites[number]
         name = f"s{number}"
         resolve: Callable[[str, int], object] = getattr(self, f"_link_{kind}")
         self._globals[name] = resolve(name, operand)
+        return self.runtime.frames.fetch(calling_frame())
 
     def _class(self, name: str) -> JavaClass:
         return self._loaded(name) or self.runtime.classes.require(name, self._owner.loader)
@@ -128,15 +130,15 @@ class Sites:
 
     def _link_field(self, name: str, index: int) -> int:
         slot = self._slot(index, is_static=False)
-        return self.runtime.addressing.index(slot.offset, slot.descriptor)
+        return self.addressing.index(slot.offset, slot.descriptor)
 
     def _link_getstatic(self, name: str, index: int, verb: str = "reading") -> int:
         slot, runtime = self._slot(index, is_static=True), self.runtime
         self._initialise(slot.owner, name, f"{verb} {slot.owner.name}.{slot.name}")
-        if not runtime.natives.prepare_static(slot) and slot.owner.is_opaque:
+        if not prepare_static(runtime, slot) and slot.owner.is_opaque:
             raise NeedsJdkError(f"{slot.owner.name}.{slot.name}")
         size = runtime.addressing.size(slot.descriptor)
-        return self._follow(name, lambda: (runtime.heap.offset_of(slot.owner.mirror) + slot.offset) // size)
+        return self._follow(name, lambda: (slot.owner.mirror.offset + slot.offset) // size)
 
     def _link_putstatic(self, name: str, index: int) -> int:
         return self._link_getstatic(name, index, "writing")
@@ -146,10 +148,10 @@ class Sites:
         assert isinstance(pool, ConstantPool)
         if pool.tag(index) == grammar.STRING:
             text = str(pool.value(index))
-            return self._follow(name, lambda: runtime.strings.intern(text))
+            return self._follow(name, lambda: runtime.strings.intern(text).raw)
         if pool.tag(index) == grammar.CLASS:
             cls = self._class(pool.class_name(index))
-            return self._follow(name, lambda: runtime.classes.mirror(cls))
+            return self._follow(name, lambda: runtime.classes.mirror(cls).raw)
         raise UnsupportedError("method-handle and dynamic constants are not supported")
 
     def _link_type(self, name: str, index: int) -> dict[int, bool]:
@@ -195,9 +197,9 @@ class Sites:
         member = self.body.symbols.member(index)
         if member.owner in _POLYMORPHIC and member[1:] not in self.runtime.classes.jdk(OBJECT).methods:
             if member.name in ("invoke", "invokeExact"):
-                return link_invocation(self.runtime, self._owner, member)
+                return self.runtime.bridge(link_invocation(self.runtime, self._owner, member), member.descriptor)
             if member.owner == VAR_HANDLE:
-                return link_access(self.runtime, member)
+                return self.runtime.bridge(link_access(self.runtime, member), member.descriptor)
         return self.runtime.function(self._resolved(member))
 
     _link_invokeinterface = _link_invokevirtual

@@ -1,61 +1,49 @@
 """Java strings on the heap, in the form that the class library expects."""
 
-from typing import TYPE_CHECKING
-
-from layoutinspect.heap.raw import Visitor
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.clock import Clock
+from layoutinspect.runtime.loading import Classes
+from layoutinspect.runtime.model import NULL, Objects, Ref
 
 STRING = "java.lang.String"
+
 _UTF16 = 1
 
 
 class Strings:
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
-        self._heap = runtime.heap
-        self._class = cls = runtime.classes.jdk(STRING)
+    def __init__(self, objects: Objects, classes: Classes, clock: Clock) -> None:
+        self._objects, self._clock = objects, clock
+        self._class = cls = classes.jdk(STRING)
         value, coder = cls.field("value"), cls.field("coder")
         assert value is not None
-        self._array = runtime.classes.jdk(value.descriptor).klass
+        self._array = classes.jdk(value.descriptor)
         self._value_at = value.offset
         self._coder_at = coder.offset if coder else 0
-        machine = runtime.vm.machine
+        machine = objects.heap.vm.machine
         self.are_compact = bool(coder) and bool(machine.flags.get("CompactStrings", machine.release > 8))
-        self._interned: dict[str, int] = {}
-        runtime.heap.roots.append(self._visit)
+        self._interned: dict[str, Ref] = {}
 
-    def new(self, text: str) -> int:
-        self._runtime.clock.charge_bytes(len(text))
+    def new(self, text: str) -> Ref:
+        self._clock.charge_bytes(len(text))
         is_narrow = self.are_compact and (text.isascii() or max(text) <= "\xff")
         data = text.encode("latin-1") if is_narrow else text.encode("utf-16-le", "surrogatepass")
-        heap, array = self._heap, self._array
-        value_ref = heap.allocate_array(array, len(data) // array.element_size)
-        start = heap.offset_of(value_ref) + array.elements_at
-        heap.memory.bytes[start : start + len(data)] = data
-        string_ref = heap.allocate(self._class.klass)
-        self._runtime.store(string_ref, self._value_at, "L", value_ref)
+        value = self._objects.allocate_array(self._array, len(data) // self._array.klass.element_size)
+        start = value.offset + self._array.klass.elements_at
+        self._objects.heap.memory.bytes[start : start + len(data)] = data
+        string = self._objects.allocate(self._class)
+        string.store(self._value_at, "L", value)
         if self._coder_at and not is_narrow:
-            self._runtime.store(string_ref, self._coder_at, "B", _UTF16)
-        return string_ref
+            string.store(self._coder_at, "B", _UTF16)
+        return string
 
-    def copy(self, string_ref: int) -> int:
-        """A new String that shares the characters."""
-        return self._runtime.construct(STRING, "(Ljava/lang/String;)V", string_ref)
-
-    def text(self, string_ref: int) -> str:
-        if not string_ref:
-            self._runtime.throw("java.lang.NullPointerException")
-        data = bytes(self._runtime.elements(self._runtime.load(string_ref, self._value_at, "L")))
-        self._runtime.clock.charge_bytes(len(data))
-        is_narrow = self._coder_at and not self._runtime.load(string_ref, self._coder_at, "B")
+    def text(self, string: Ref) -> str:
+        data = bytes(string.load(self._value_at, "L").elements)
+        self._clock.charge_bytes(len(data))
+        is_narrow = self._coder_at and not string.load(self._coder_at, "B")
         return data.decode("latin-1") if is_narrow else data.decode("utf-16-le", "surrogatepass")
 
-    def intern(self, text: str, string_ref: int = 0) -> int:
+    def intern(self, text: str | None, string: Ref = NULL) -> Ref:
+        if text is None:
+            return NULL
         if text not in self._interned:
-            self._interned[text] = string_ref or self.new(text)
+            self._interned[text] = string or self.new(text)
         return self._interned[text]
-
-    def _visit(self, visit: Visitor) -> None:
-        self._interned.update({text: visit(reference) for text, reference in self._interned.items()})

@@ -3,15 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from layoutinspect.errors import VMError
 from layoutinspect.vm.policies import Policy
-
-if TYPE_CHECKING:
-    from layoutinspect.vm.model import VM
 
 State = Literal["unlocked", "biasable", "biased", "stack-locked", "fast-locked", "inflated", "inflating", "forwarded"]
 
@@ -99,7 +96,7 @@ class MarkFormat(Policy):
         fields = self._all_bits(self.table[state]) if state else (Bits("unknown", 0, 8 * self.size),)
         return Mark(word, self.size, state, values, fields)
 
-    def check(self, vm: "VM") -> None:
+    def check(self, vm: Any) -> None:
         room = vm.header.parts()[0].size
         if self.size not in (4, 8) or self.size > room:
             raise VMError(f"its {self.size}-byte word does not fit the {room}-byte mark of +{vm.header.name}")

@@ -2,13 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 from layoutinspect.vm.machine import Machine, align_up
 from layoutinspect.vm.records import ClassLayout, ClassRequest, HeaderPart, PlacedField, Placement
-
-if TYPE_CHECKING:
-    from layoutinspect.vm.model import VM
 
 ARRAY_LENGTH_SIZE = 4
 
@@ -25,8 +22,8 @@ class Policy(ABC):
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
 
-    def check(self, vm: "VM") -> None:  # noqa: B027 (optional)
-        """Refuse the company of the VM's other policies by raising VMError with the reason."""
+    def check(self, vm: Any) -> None:  # noqa: B027 (optional)
+        """Gets its `VM`. Refuse the company of the other policies by raising VMError with the reason."""
 
 
 class HeaderFormat(Policy):

@@ -3,7 +3,7 @@
 import sys
 import tarfile
 
-from tests.benchmarks.harness import Case, api, command, jol
+from tests.benchmarks.harness import Case, command, jol, report_api, same_sizes
 from tests.support.outside import CACHE, run
 
 
@@ -23,6 +23,15 @@ def cases(scratch):
     folder = spark_jars(scratch)
     theirs = jol(scratch, "JolLayouts", "report", "", *sorted(folder.glob("*.jar")))
     ours = command("report", folder, "--vm", "17", "--format", "json")
-    yield Case("`report --format json`, Spark, 156,000 classes", ours, "JOL", theirs, 10, runs=3, statuses=(0, 2))
-    yield Case("`report()`, Spark", api(f"li.report({str(folder)!r}, '17')"), runs=3)
+    yield Case(
+        "`report --format json`, Spark, 156,000 classes",
+        ours,
+        "JOL",
+        theirs,
+        10,
+        runs=3,
+        statuses=(0, 2),
+        same_work=same_sizes,
+    )
+    yield Case("`report()`, Spark", report_api(str(folder), "17"), runs=3)
     yield Case("`klass`, Spark", command("klass", folder, "--vm", "17", "--format", "json"), runs=1, statuses=(0, 2))

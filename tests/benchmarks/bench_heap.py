@@ -1,12 +1,12 @@
 import sys
 
-from tests.benchmarks.harness import Case, api, command
+from tests.benchmarks.harness import Case, api, both_say, command
 
 TIMED = """
 import time
 start = time.perf_counter()
-work({count})
-print(time.perf_counter() - start)
+done = work({count})
+print(done, time.perf_counter() - start)
 """
 BARE_LOOP = (
     """
@@ -16,6 +16,7 @@ def work(count):
     for _ in range(count):
         pack(buffer, at, 1, 0x101000)
         at += 24
+    return at // 24
 """
     + TIMED
 )
@@ -26,6 +27,7 @@ def work(count):
     allocate, klass = heap.allocate, heap.klass("Long")
     for _ in range(count):
         allocate(klass)
+    return count if allocate(klass) else 0
 """
     + TIMED
 )
@@ -42,6 +44,7 @@ def cases(scratch):
                 "a bare loop",
                 bare,
                 1 / 5,
+                same_work=both_say(f"^{count} ", f"^{count} "),
                 self_timed=True,
             )
     yield Case("`new`", command("new", "objects.Point", "3", "4", "-cp", "samples/classes", "--then", "hash,lock,gc"))

@@ -1,11 +1,12 @@
 """Needs 6 GB of memory, and as much disk in the temporary folder."""
 
-from tests.benchmarks.harness import ATTACH_OFF, Case, api, command
+from tests.benchmarks.harness import ATTACH_OFF, Case, api, both_say, command
 from tests.support.heaps import compile_shop, running
 from tests.support.outside import jar, java_home
 
 JOL_CLI = "org.openjdk.jol:jol-cli:0.17:full"
 ORDERS_PER_GB = 2_800_000
+WEIGHED = both_say(r"[0-9]{2},[0-9]{3},[0-9]{3} objects", r"Shop\$Order|[0-9]{3} M\b")
 
 
 def jol_cli(*arguments):
@@ -24,17 +25,27 @@ def make_dumps(scratch, gigabytes, *names):
 def cases(scratch):
     dump, packed = make_dumps(scratch, 1, "1.hprof", "1.hprof.gz")
     theirs = jol_cli("heapdumpstats", dump)
-    yield Case("`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "JOL", theirs, 1, runs=3)
+    yield Case(
+        "`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "JOL", theirs, 1, runs=3, same_work=WEIGHED
+    )
     theirs = jol_cli("heapdump-estimates", dump)
     yield Case(
-        "`heapdump estimates`, 1 GB", command("heapdump", "estimates", dump, "--vm", "all"), "JOL", theirs, 1, runs=3
+        "`heapdump estimates`, 1 GB",
+        command("heapdump", "estimates", dump, "--vm", "all"),
+        "JOL",
+        theirs,
+        1,
+        runs=3,
+        same_work=WEIGHED,
     )
-    yield Case("`dump_stats()`, 1 GB", api(f"li.dump_stats({str(dump)!r})"), runs=3)
+    yield Case("`dump_stats()`, 1 GB", api(f"print(li.dump_stats({str(dump)!r})[0].total)"), runs=3)
     # No peer: JOL 0.17 fails on the gzip that HotSpot writes, which has many members.
     yield Case("`heapdump stats`, 1 GB gzipped", command("heapdump", "stats", packed), runs=3)
     yield Case("`heapdump duplicates`, 1 GB", command("heapdump", "duplicates", dump), runs=3)
     dump.unlink()
     [dump] = make_dumps(scratch, 4, "4.hprof")
     theirs = jol_cli("heapdumpstats", dump)
-    yield Case("`heapdump stats`, 4 GB", command("heapdump", "stats", dump), "JOL", theirs, 2, runs=1)
+    yield Case(
+        "`heapdump stats`, 4 GB", command("heapdump", "stats", dump), "JOL", theirs, 2, runs=1, same_work=WEIGHED
+    )
     yield Case("`heapdump estimates`, 4 GB", command("heapdump", "estimates", dump, "--vm", "all"), runs=3)

@@ -1,22 +1,47 @@
+import re
 import zipfile
 
-from tests.benchmarks.harness import Case, command
+from tests.benchmarks.harness import Case, both_say, command, same_classes
 from tests.support.outside import jar, java_home
 
 LIBRARIES = {"Guava": "com.google.guava:guava:33.4.0-jre", "Scala's library": "org.scala-lang:scala-library:2.13.15"}
+
+
+DECLARED = r"(?m)^[\w ]*(?:class|interface) ([\w.$]+)"
+
+
+def same_sites(ours, theirs):
+    found = int(re.search(r"([0-9,]+) allocation sites", ours)[1].replace(",", ""))
+    return found == len(re.findall(r"[0-9]: (new|newarray|anewarray|multianewarray) ", theirs))
 
 
 def cases(scratch):
     javap = java_home(17) / "bin" / "javap"
     needed = jar("com.google.guava:failureaccess:1.0.2")
     name = "java.util.ArrayList"
-    yield Case("`klass`, one class", command("klass", name, "--vm", "17"), "`javap -p`", [javap, "-p", name], runs=11)
+    yield Case(
+        "`klass`, one class",
+        command("klass", name, "--vm", "17"),
+        "`javap -p`",
+        [javap, "-p", name],
+        runs=11,
+        same_work=both_say("trimToSize", "trimToSize"),
+    )
     for label, coordinates in LIBRARIES.items():
         path = jar(coordinates)
         with zipfile.ZipFile(path) as archive:
             entries = [each for each in archive.namelist() if each.endswith(".class") and "-info" not in each]
         classes = ["-cp", path, *(each.removesuffix(".class") for each in entries)]
         ours = [path, "-cp", needed, "--vm", "17"]
-        yield Case(f"`klass`, {label}", command("klass", *ours), "`javap -p`", [javap, "-p", *classes], 1)
+        yield Case(
+            f"`klass`, {label}",
+            command("klass", *ours),
+            "`javap -p`",
+            [javap, "-p", *classes],
+            1,
+            same_work=same_classes(r"  ([\w.$]+)\n", DECLARED),
+        )
         listing = [javap, "-p", "-c", *classes]
-        yield Case(f"`escape`, {label}", command("escape", *ours), "`javap -p -c`", listing, 1 / 3)
+        yield Case(
+            f"`escape`, {label}", command("escape", *ours), "`javap -p -c`", listing, 1 / 3, same_work=same_sites
+        )

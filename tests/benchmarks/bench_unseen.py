@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.benchmarks.harness import Case, api, command, jol
+from tests.benchmarks.harness import Case, api, command, jol, same_sizes
 from tests.support import hierarchies
 from tests.support.outside import jar, java_home
 
@@ -26,18 +26,26 @@ def cases(scratch):
         report = command("report", path, "--vm", "17", "--format", "json")
         theirs = jol(scratch, "JolLayouts", "report", "", path)
         yield Case(
-            f"`report --format json`, {label} classes", report, "JOL", theirs, target, statuses=SOME_MAY_BE_UNRESOLVED
+            f"`report --format json`, {label} classes",
+            report,
+            "JOL",
+            theirs,
+            target,
+            statuses=SOME_MAY_BE_UNRESOLVED,
+            same_work=same_sizes,
         )
         jobs = {
-            "rank": "li.rank({path}, ['17', '25'], sort='waste').rows",
-            "diff": "li.diff({path}, {path}, '17')",
-            "check": f"li.check({{path}}, {str(gated(scratch, path, glob))!r})",
-            "klass": "li.klass({path}, '17')",
-            "escape": "li.escape({path}, '17')",
-            "verify": f"li.verify({{path}}, java_home={str(java_home(17))!r})",
+            "rank": "li.rank({path}, ['17', '25'], sort='waste').rows[999]",
+            "diff": "li.diff({path}, {path}, '17')[0].unchanged",
+            "check": f"li.check({{path}}, {str(gated(scratch, path, glob))!r})[0].outcomes[0].checked",
+            "klass": "li.klass({path}, '17')[0].classes[999]",
+            "escape": "li.escape({path}, '17')[0].sites[999]",
+            "verify": f"li.verify({{path}}, java_home={str(java_home(17))!r})[0].checked",
         }
         for name, code in jobs.items():
-            yield Case(f"`{name}()`, {label} classes", api(code.format(path=repr(str(path)))), runs=1)
+            yield Case(
+                f"`{name}()`, {label} classes", api(f"print(({code.format(path=repr(str(path)))}) or exit(1))"), runs=1
+            )
     for count in (10_000, 100_000):
         path = hierarchies.as_jar(scratch / f"random{count}.jar", hierarchies.random_classes(5, count))
         yield Case(
@@ -47,5 +55,9 @@ def cases(scratch):
             f"`check`, {count:,} random classes", command("check", path, "--config", gated(scratch, path, "*")), runs=3
         )
     yield Case("`plugins`", command("plugins"))
-    yield Case("`instantiate()`", api("li.instantiate('int[9]', then='hash,lock,gc')"))
-    yield Case("`simulate()`, 100,000 objects", api("li.simulate(['HashMap.Node', 'byte[100]'])"), runs=3)
+    yield Case("`instantiate()`", api("print(li.instantiate('int[9]', then='hash,lock,gc')[0].first)"))
+    yield Case(
+        "`simulate()`, 100,000 objects",
+        api("print(li.simulate(['HashMap.Node', 'byte[100]'])[0].measures.live_bytes)"),
+        runs=3,
+    )

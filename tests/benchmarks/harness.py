@@ -1,11 +1,13 @@
 """Timing whole processes side by side. Each `bench_*.py` module has `cases(scratch)`, which yields Case records."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,8 @@ class Case(NamedTuple):
     runs: int = 5
     statuses: Sequence[int] = (0,)
     """The exit statuses that mean our job was done."""
+    same_work: Callable[[str, str], bool] | None = None
+    """Given what each side printed. A case with a peer must have one, or a quick failure would score."""
     self_timed: bool = False
     """Whether each side prints the seconds that its work took, so that start-up is left out."""
 
@@ -49,7 +53,13 @@ def command(*arguments):
 
 
 def api(code):
+    """It must print something that shows the work."""
     return [sys.executable, "-c", f"import layoutinspect as li\n{code}"]
+
+
+def report_api(*arguments, **keywords):
+    call = f"li.report(*{arguments!r}, **{keywords!r})[0]"
+    return api(f"""print(*('{{"name":"%s","size":%d' % (each.name, each.size) for each in {call}.classes))""")
 
 
 def jol(scratch, main, *arguments, options=(ATTACH_OFF,), release=17, libraries=()):
@@ -61,17 +71,46 @@ def jol(scratch, main, *arguments, options=(ATTACH_OFF,), release=17, libraries=
     return [java_home(release) / "bin" / "java", *options, "-cp", classpath, main, *arguments]
 
 
+def same_sizes(ours, theirs):
+    """We laid out what JOL did, to the same sizes. It misses the fields that the JVM adds, so a few may differ."""
+    our, their = (dict(re.findall(r'{"name":"([^"]+)","size":([0-9]+)', each)) for each in (ours, theirs))
+    return len(our.items() & their.items()) > 0.95 * len(their) > 0
+
+
+def both_say(our_words, their_words):
+    return lambda ours, theirs: bool(re.search(our_words, ours) and re.search(their_words, theirs))
+
+
+def same_classes(our_class, their_class, share=0.95):
+    """Each pattern finds the names of the classes that its side dealt with."""
+
+    def check(ours, theirs):
+        our, their = set(re.findall(our_class, ours)), set(re.findall(their_class, theirs))
+        return len(our & their) > share * len(their) > 0
+
+    return check
+
+
 def measure(case):
-    """The medians of both sides, which take turns after one run each to warm the file cache."""
-    sides = [(case.ours, case.statuses), (case.theirs, (0,))][: 1 + bool(case.theirs)]
-    rounds = [[_once(*side, case.self_timed) for side in sides] for _ in range(1 + case.runs)][1:]
+    """The medians of both sides, which take turns after one run each that is checked, and warms the file cache."""
+    sides = [(case.ours, case.statuses), (case.theirs, (0,))] if case.theirs else [(case.ours, case.statuses)]
+    first = [_once(*side, case.self_timed) for side in sides]
+    printed = [output for _, _, output in first]
+    assert all(printed), f"{case.job}: nothing was printed"
+    assert not case.theirs or case.same_work(*printed), f"{case.job}: the two sides did not do the same work"
+    again = [(arguments, [status]) for (arguments, _), (_, status, _) in zip(sides, first, strict=True)]
+    rounds = [[_once(*side, case.self_timed)[0] for side in again] for _ in range(case.runs)]
     return [Measured(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
 def _once(arguments, statuses, self_timed):
     words = list(map(str, arguments))
-    output = subprocess.PIPE if self_timed else subprocess.DEVNULL
-    done = subprocess.run([sys.executable, "-ISc", _LAUNCHER, *words], stdout=output, stderr=subprocess.PIPE, cwd=ROOT)
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        done = subprocess.run(
+            [sys.executable, "-ISc", _LAUNCHER, *words], stdout=output, stderr=subprocess.PIPE, cwd=ROOT
+        )
+        output.seek(0)
+        printed = output.read()
     status, seconds, kilobytes = map(float, done.stderr.split())
     assert status in statuses, f"exit {status:g}: {' '.join(words)[:2000]}"
-    return Measured(float(done.stdout) if self_timed else seconds, kilobytes / 1024)
+    return Measured(float(printed.split()[-1]) if self_timed else seconds, kilobytes / 1024), status, printed

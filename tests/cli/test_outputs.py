@@ -105,7 +105,7 @@ def test_an_option_that_takes_one_value_refuses_two(call):
 
 def test_a_name_is_no_command_to_a_ci_server():
     build(Path("c.jar"), {"::error::X": PAIR, "##[error]Y": PAIR, "::warning::Z": {"superclass": "Absent"}})
-    for call in ("show c.jar", "report c.jar", "klass c.jar", "report c.jar --format csv", "diff a.jar c.jar"):
+    for call in ("show c.jar", "report c.jar", "klass c.jar", "diff a.jar c.jar"):
         text = cli(*call.split(), status=2).output
         assert "error::X" in text
         assert "##[" not in text

@@ -9,7 +9,7 @@ import atheris
 
 name, *options = sys.argv[1:]
 if name == "hprof":  # numba compiles the scanner from its bytecode, which must stay as it is
-    importlib.import_module("layoutinspect.analysis.heapdump.hprof.dump")
+    importlib.import_module("layoutinspect.hprof.dump")
 
 with atheris.instrument_imports(include=["layoutinspect"]), tempfile.TemporaryDirectory() as scratch:
     from tests.fuzz.targets import TARGETS

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import layoutinspect as li
 from layoutinspect.classpath.jimage import JImage
 from layoutinspect.render import bytemap, show
+from layoutinspect.render.text import as_text
 from tests.support.classwriter import F, class_file, zip_bytes
 from tests.support.hprofwriter import small_heap
 from tests.support.outside import SAMPLES
@@ -51,7 +52,7 @@ def complete(results):
 
 def read_class(path):
     results = complete(li.show(path, VMS))
-    show.as_json(results), show.as_text(results).encode(), bytemap.as_svg(results).encode()
+    show.as_json(results), as_text(show.document(results)).encode(), bytemap.as_svg(results).encode()
     li.klass(path, VMS), li.escape(path, VMS[0])
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import layoutinspect as li
-from layoutinspect.analysis.gate.isolation import distances
+from layoutinspect.gate.isolation import distances
 from tests.support.builds import COMPACT, PAIR, SAVED_FORMS, build
 from tests.support.classwriter import INTERFACE, class_file, write_class, write_jar
 from tests.support.cli import cli, cli_json, failure

@@ -10,8 +10,8 @@ from itertools import combinations, product
 import pytest
 
 import layoutinspect as li
-from layoutinspect.analysis.verify.probe import observe
 from layoutinspect.classpath.jdk import JavaHome
+from layoutinspect.inspection.verify.probe import observe
 from tests.support.builds import COMPACT
 from tests.support.cli import cli_json
 from tests.support.outside import ROOT, home_for, jar, java_home, jvm_flags, program

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 import layoutinspect as li
-from layoutinspect.analysis.footprint import DeepSizes
 from layoutinspect.classfile.reader import ClassFile
+from layoutinspect.simulation.footprint import DeepSizes
 from layoutinspect.workspace import Workspace
 from tests.runtime.test_life_cycle import main_class
 from tests.runtime.test_programs import SOURCES

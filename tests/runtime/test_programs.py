@@ -1,6 +1,7 @@
 """Programs must print what the real JVM prints, under every policy and however often objects move."""
 
 import functools
+import os
 import re
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.support.outside import java, java_home, javac
 
 SOURCES = Path(__file__).parent / "java"
 ENGLISH_UTF8 = ("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")
+QUICK_PROGRAMS = ["Maps"]
 POLICIES = ["", "+handles -Xmx1m", "+free-list -Xmx1m", "+nervous"]
 
 
@@ -31,10 +33,22 @@ class Nervous(Bump):
         return None
 
 
+class Restless(Bump):
+    """Asks for a collection at every allocation."""
+
+    name = "restless"
+    uses_tlabs = False
+    has_collected = False
+
+    def allocate(self, size):
+        self.has_collected = not self.has_collected
+        return None if self.has_collected else super().allocate(size)
+
+
 class Plugin:
     @li.hookimpl
     def layoutinspect_policies(self):
-        return [Nervous]
+        return [Nervous, Restless]
 
 
 def sources(release):
@@ -64,6 +78,20 @@ def test_it_prints_what_the_real_jvm_prints(compiled, release, name):
             pytest.fail("\n".join([f"{jvm.vm.spec}: {error}", *error.stack]), pytrace=False)
         assert jvm.output.decode() == expected, policies
         assert jvm.heap.statistics.collections or policies != "+nervous"
+
+
+@pytest.mark.parametrize("name", programs(17) if os.environ.get("LAYOUTINSPECT_THOROUGH") else QUICK_PROGRAMS)
+def test_every_object_moves_at_every_allocation(compiled, name):
+    jvm = li.Jvm("+restless", classpath=compiled(17), java_home=java_home(17), plugins=[Plugin()], max_steps=10**15)
+    ballast = jvm.new_array("long", 1 << 20)
+
+    def shrink():
+        jvm.heap.memory.store(ballast.address + jvm.heap.length_at, 4, ballast.length - 1)
+
+    jvm.heap.after_collection.append(shrink)
+    jvm.run_main(name, ["one", "two"])
+    assert jvm.output.decode() == java("17", *ENGLISH_UTF8, "-cp", compiled(17), name, "one", "two")
+    assert jvm.heap.statistics.objects_moved > jvm.heap.statistics.collections > 10
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from layoutinspect.analysis.histogram import MAX_MEBIBYTES, parse_histogram
-from layoutinspect.analysis.textfile import read_text
+from layoutinspect.dumps.histogram import MAX_MEBIBYTES, parse_histogram
+from layoutinspect.files import read_text
 from tests.support.outside import home_for, java_home, javac, jvm_flags, run
 
 

@@ -9,10 +9,10 @@ import random
 
 import msgspec
 
-from layoutinspect.analysis.verify.compare import ARRAY_CLASSES
-from layoutinspect.analysis.verify.probe import Observed, observe
 from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.classpath.jdk import JavaHome
+from layoutinspect.inspection.verify.compare import ARRAY_CLASSES
+from layoutinspect.inspection.verify.probe import Observed, observe
 from tests.support.assembler import method
 from tests.support.classwriter import ABSTRACT, INTERFACE, PUBLIC_SUPER, STATIC, F, Pool, class_file, entry, write_jar
 from tests.support.outside import ROOT, SAMPLES, home_for, jvm_flags

@@ -1,17 +1,15 @@
 """`java.lang.ClassLoader`, for the built-in loaders and for those written in Java."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from layoutinspect.classfile.shape import ACC_PUBLIC, ClassShape
+from layoutinspect.runtime.conversions import stream_of
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import Function, JavaClass, Loader, Method
-from layoutinspect.runtime.natives.classes import CLASS, caller, is_called_by_jdk, mirror_or_null, module_named
+from layoutinspect.runtime.model import NULL, Function, JavaClass, Loader, Method, Ref
+from layoutinspect.runtime.natives.classes import CLASS, caller, is_called_by_jdk, module_named
 from layoutinspect.runtime.natives.data import jdk_resource
 from layoutinspect.runtime.natives.table import made_for, native, returning
-from layoutinspect.runtime.natives.values import stream_of
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 LOADER = "java.lang.ClassLoader"
 _NOT_FOUND = "java.lang.ClassNotFoundException"
@@ -21,86 +19,86 @@ returning(None, f"{LOADER} java.security.SecureClassLoader", "<clinit> resolveCl
 returning(1, LOADER, "registerAsParallelCapable")
 
 
-def object_of(runtime: "Runtime", loader: Loader) -> int:
+def object_of(runtime: Runtime, loader: Loader) -> Ref:
     """The bootstrap loader is null."""
     if loader.parent and not loader.reference:
         name = f"jdk.internal.loader.ClassLoaders${loader.name.title()}ClassLoader"
         name = name if runtime.library.has_modules else _CLASS_NAMES_ON_8.get(loader.name, name)
         cls = runtime.classes.define(ClassShape(name, LOADER, ACC_PUBLIC), runtime.classes.boot)
-        parent_ref = object_of(runtime, loader.parent)
+        parent = object_of(runtime, loader.parent)
         name_ref = runtime.strings.intern(loader.name)
         loader.reference = runtime.new(cls)
-        _fill(runtime, loader.reference, name_ref, parent_ref)
+        _fill(runtime, loader.reference, name_ref, parent)
     return loader.reference
 
 
-def loader_of(runtime: "Runtime", reference: int) -> Loader:
+def loader_of(runtime: Runtime, reference: Ref) -> Loader:
     runtime.clock.charge(len(runtime.classes.loaders))
     return next(loader for loader in runtime.classes.loaders if loader.reference == reference)
 
 
-def _fill(runtime: "Runtime", this: int, name_ref: int, parent_ref: int) -> None:
-    runtime.put(this, "parent", parent_ref)
+def _fill(runtime: Runtime, this: Ref, name: Ref, parent: Ref) -> None:
+    this["parent"] = parent
     if runtime.library.has_modules:
-        runtime.put(this, "name", name_ref)
+        this["name"] = name
 
 
-def _load(runtime: "Runtime", name_ref: int, loader: Loader) -> JavaClass:
+def _load(runtime: Runtime, name_ref: Ref, loader: Loader) -> JavaClass:
     name = runtime.strings.text(name_ref)
     return ("/" not in name and runtime.classes.load(name, loader)) or runtime.throw(_NOT_FOUND, name)
 
 
 @native(LOADER, "<init>(Ljava/lang/Void;Ljava/lang/String;")
-def register(runtime: "Runtime", this: int, unused: int, name_ref: int, parent_ref: int) -> None:
-    name = runtime.strings.text(name_ref) if name_ref else runtime.class_of(this).name
-    loader = Loader(name, loader_of(runtime, parent_ref), lambda name: None)
+def register(runtime: Runtime, this: Ref, unused: Ref, name_ref: Ref, parent: Ref) -> None:
+    name = runtime.strings.text(name_ref) if name_ref else this.cls.name
+    loader = Loader(name, loader_of(runtime, parent), lambda name: None)
     loader.reference, loader.is_written_in_java = this, True
     runtime.classes.loaders.append(loader)
-    _fill(runtime, this, name_ref, parent_ref)
+    _fill(runtime, this, name_ref, parent)
 
 
 @native(LOADER, "<init>(Ljava/lang/Void;Ljava/lang/ClassLoader;")
-def register_unnamed(runtime: "Runtime", this: int, unused: int, parent_ref: int) -> None:
-    register(runtime, this, 0, 0, parent_ref)
+def register_unnamed(runtime: Runtime, this: Ref, unused: Ref, parent: Ref) -> None:
+    register(runtime, this, NULL, NULL, parent)
 
 
 @native(LOADER, "getSystemClassLoader getBuiltinAppClassLoader")
-def system_loader(runtime: "Runtime") -> int:
+def system_loader(runtime: Runtime) -> Ref:
     return object_of(runtime, runtime.classes.app)
 
 
 @native(LOADER, "getPlatformClassLoader")
-def platform_loader(runtime: "Runtime") -> int:
+def platform_loader(runtime: Runtime) -> Ref:
     return object_of(runtime, runtime.classes.platform)
 
 
 @native("java.lang.Thread", "getContextClassLoader")
-def context_loader(runtime: "Runtime", this: int) -> int:
-    return runtime.get(this, "contextClassLoader") or object_of(runtime, runtime.classes.entry)
+def context_loader(runtime: Runtime, this: Ref) -> Ref:
+    return this["contextClassLoader"] or object_of(runtime, runtime.classes.entry)
 
 
 @native(CLASS, "getClassLoader getClassLoader0")
-def defining_loader(runtime: "Runtime", this: int) -> int:
-    return object_of(runtime, runtime.mirrored(this).loader)
+def defining_loader(runtime: Runtime, this: Ref) -> Ref:
+    return object_of(runtime, this.mirrored.loader)
 
 
 @native(CLASS, "forName(Ljava/lang/String;Z")
-def for_name(runtime: "Runtime", name_ref: int, should_initialise: int, loader_ref: int) -> int:
-    cls = _load(runtime, name_ref, loader_of(runtime, loader_ref))
+def for_name(runtime: Runtime, name: Ref, should_initialise: int, loader: Ref) -> Ref:
+    cls = _load(runtime, name, loader_of(runtime, loader))
     if should_initialise:
         runtime.initialise(cls, "Class.forName")
     return runtime.classes.mirror(cls)
 
 
 @native(CLASS, "forName(Ljava/lang/String;)")
-def for_name_from_caller(runtime: "Runtime", name_ref: int) -> int:
+def for_name_from_caller(runtime: Runtime, name: Ref) -> Ref:
     calling = caller(runtime)
-    cls = _load(runtime, name_ref, calling.loader if calling else runtime.classes.app)
+    cls = _load(runtime, name, calling.loader if calling else runtime.classes.app)
     return runtime.classes.mirror(runtime.initialise(cls, "Class.forName"))
 
 
 @native(LOADER, "loadClass(Ljava/lang/String;Z)")
-def load_class(runtime: "Runtime", this: int, name_ref: int, should_resolve: int) -> int:
+def load_class(runtime: Runtime, this: Ref, name_ref: Ref, should_resolve: int) -> object:
     loader, name = loader_of(runtime, this), runtime.strings.text(name_ref)
     if name.startswith("["):
         runtime.throw(_NOT_FOUND, name)
@@ -109,62 +107,61 @@ def load_class(runtime: "Runtime", this: int, name_ref: int, should_resolve: int
     found = loader.classes.get(name) or (loader.parent and runtime.classes.load(name, loader.parent))
     if found:
         return runtime.classes.mirror(found)
-    return int(runtime.call(this, "findClass", "(Ljava/lang/String;)Ljava/lang/Class;", name_ref))
+    return runtime.call(this, "findClass", "(Ljava/lang/String;)Ljava/lang/Class;", name_ref)
 
 
 @native(LOADER, "findLoadedClass")
-def find_loaded_class(runtime: "Runtime", this: int, name_ref: int) -> int:
-    return mirror_or_null(runtime, loader_of(runtime, this).classes.get(runtime.strings.text(name_ref)))
+def find_loaded_class(runtime: Runtime, this: Ref, name: Ref) -> Ref:
+    return runtime.classes.mirror(loader_of(runtime, this).classes.get(runtime.strings.text(name)))
 
 
 @native(LOADER, "defineClass(Ljava/lang/String;[BIILjava/security/ProtectionDomain;)")
-def define_class(
-    runtime: "Runtime", this: int, name_ref: int, bytes_ref: int, start: int, count: int, domain: int
-) -> int:
-    data = runtime.bytes_of(bytes_ref, start, count)
+def define_class(runtime: Runtime, this: Ref, name_ref: Ref, array: Ref, start: int, count: int, domain: Ref) -> Ref:
+    data = runtime.bytes_of(array, start, count)
     name = runtime.strings.text(name_ref) if name_ref else None
     return runtime.classes.mirror(runtime.classes.define_from(data, loader_of(runtime, this), "defineClass", name))
 
 
 @native(CLASS, "forName(Ljava/lang/Module;")
-def for_name_in_module(runtime: "Runtime", module_ref: int, name_ref: int) -> int:
-    found = runtime.classes.load(runtime.strings.text(name_ref), runtime.classes.app)
-    is_in_it = found and module_named(runtime, found.module if found.in_jdk else "") == module_ref
-    return mirror_or_null(runtime, found if is_in_it else None)
+def for_name_in_module(runtime: Runtime, module: Ref, name: Ref) -> Ref:
+    found = runtime.classes.load(runtime.strings.text(name), runtime.classes.app)
+    is_in_it = found and module_named(runtime, found.module if found.in_jdk else "") == module
+    return runtime.classes.mirror(found if is_in_it else None)
 
 
 @native(LOADER, "getUnnamedModule")
-def unnamed_module(runtime: "Runtime", this: int) -> int:
+def unnamed_module(runtime: Runtime, this: Ref) -> Ref:
     return module_named(runtime, "")
 
 
 @made_for(LOADER, "setDefaultAssertionStatus setPackageAssertionStatus setClassAssertionStatus")
-def assertion_switch(runtime: "Runtime", method: Method) -> Function:
-    def switch(this: int, *arguments: int) -> None:
-        scope = runtime.strings.text(arguments[0]) + "." * ("Package" in method.name) if arguments[1:] else ""
+def assertion_switch(runtime: Runtime, method: Method) -> Function:
+    def switch(this: Ref, *arguments: Any) -> None:
+        ending = "." if "Package" in method.name else ""
+        scope = runtime.strings.text(arguments[0]) + ending if arguments[1:] else ""
         loader_of(runtime, this).assertions[scope] = bool(arguments[-1])
 
     return switch
 
 
 @native(LOADER, "getResourceAsStream")
-def class_file_stream(runtime: "Runtime", this: int, path_ref: int) -> int:
+def class_file_stream(runtime: Runtime, this: Ref, path: Ref) -> Ref:
     """Class files on the class path are the only resources, since they are what was given to us to read."""
-    return _class_file_stream(runtime, runtime.strings.text(path_ref))
+    return _class_file_stream(runtime, runtime.strings.text(path))
 
 
 @native(LOADER, "getSystemResourceAsStream")
-def system_class_file_stream(runtime: "Runtime", path_ref: int) -> int:
-    return _class_file_stream(runtime, runtime.strings.text(path_ref))
+def system_class_file_stream(runtime: Runtime, path: Ref) -> Ref:
+    return _class_file_stream(runtime, runtime.strings.text(path))
 
 
 @native(CLASS, "getResourceAsStream")
-def relative_class_file_stream(runtime: "Runtime", this: int, path_ref: int) -> int:
-    path, package = runtime.strings.text(path_ref), runtime.mirrored(this).package[0].replace(".", "/")
+def relative_class_file_stream(runtime: Runtime, this: Ref, path_ref: Ref) -> Ref:
+    path, package = runtime.strings.text(path_ref), this.mirrored.package[0].replace(".", "/")
     return _class_file_stream(runtime, path[1:] if path.startswith("/") else f"{package}/{path}".lstrip("/"))
 
 
-def _class_file_stream(runtime: "Runtime", path: str) -> int:
+def _class_file_stream(runtime: Runtime, path: str) -> Ref:
     if path.endswith(".class"):
         name = path.removesuffix(".class").replace("/", ".")
         found = next(filter(None, (paths.find(name) for paths in reversed(runtime.class_paths) if paths)), None)

@@ -1,17 +1,15 @@
 """The objects that describe fields, methods, constructors and record components, with their annotations."""
 
-import struct
-from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
+from layoutinspect.classfile.attributes import parse_attribute
 from layoutinspect.classfile.descriptors import method_type
 from layoutinspect.classfile.shape import ACC_PUBLIC
-from layoutinspect.runtime.model import Function, JavaClass, Method, Slot
-from layoutinspect.runtime.natives.classes import CLASS, mirrors
+from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import NULL, Function, JavaClass, Method, Ref, Slot
+from layoutinspect.runtime.natives.classes import CLASS, mirrors, signature_in
 from layoutinspect.runtime.natives.table import made_for, native
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 FIELD, METHOD, CONSTRUCTOR = (f"java.lang.reflect.{name}" for name in ("Field", "Method", "Constructor"))
 ACCESSIBLE, EXECUTABLE = "java.lang.reflect.AccessibleObject", "java.lang.reflect.Executable"
@@ -25,18 +23,32 @@ _RAW_FIELDS = {
 
 
 @made_for(CLASS, "getReflectionFactory")
-def reflection_factory(runtime: "Runtime", method: Method) -> Function:
+def reflection_factory(runtime: Runtime, method: Method) -> Function:
     """The factory relies on a class that a real JVM initialises as it starts."""
 
-    def get() -> int:
+    def get() -> object:
         runtime.initialise(runtime.classes.jdk(ACCESSIBLE))
-        return int(runtime.original(method)())
+        return runtime.original(method)
 
     return get
 
 
-def member_of(runtime: "Runtime", this: int) -> Any:
-    return runtime.natives.members[runtime.get(this, "slot")]
+class _Members(list[Slot | Method]):
+    """What the Field, Method and Constructor objects stand for, by their `slot`."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Slot | Method, int] = {}
+
+
+def member_of(runtime: Runtime, this: Ref) -> Any:
+    return runtime.state(_Members)[this["slot"]]
+
+
+def number_of(runtime: Runtime, member: Slot | Method) -> int:
+    members = runtime.state(_Members)
+    if members.numbers.setdefault(member, len(members)) == len(members):
+        members.append(member)
+    return members.numbers[member]
 
 
 def _attribute(member: Slot | Method, name: str) -> bytes | None:
@@ -51,137 +63,119 @@ def _attribute(member: Slot | Method, name: str) -> bytes | None:
 
 
 def declared_exceptions(method: Method) -> list[str]:
-    file, body = method.owner.file, _attribute(method, "Exceptions")
-    return [file.pool.class_name(index) for (index,) in struct.iter_unpack(">H", body[2:])] if file and body else []
+    file = method.owner.file
+    return file.class_names("Exceptions", method.member) if file and method.member else []
 
 
-def _signature(runtime: "Runtime", cls: JavaClass, body: bytes | None) -> int:
-    return runtime.strings.intern(cls.file.pool.name(int.from_bytes(body))) if cls.file and body else 0
-
-
-def reflect(runtime: "Runtime", member: Slot | Method) -> int:
+def reflect(runtime: Runtime, member: Slot | Method) -> Ref:
     classes, loader = runtime.classes, member.owner.loader
     this = runtime.new(FIELD if isinstance(member, Slot) else CONSTRUCTOR if member.name == "<init>" else METHOD)
-    runtime.put(this, "slot", runtime.natives.number_of(member))
-    runtime.put(this, "modifiers", member.flags)
+    this["slot"] = number_of(runtime, member)
+    this["modifiers"] = member.flags
 
-    def put(name: str, value_ref: int) -> None:
-        runtime.put(this, name, value_ref)
-
-    put("clazz", classes.mirror(member.owner))
-    put("signature", _signature(runtime, member.owner, _attribute(member, "Signature")))
+    this["clazz"] = classes.mirror(member.owner)
+    this["signature"] = signature_in(runtime, member.owner, _attribute(member, "Signature"))
     for name, attribute in _RAW_FIELDS.items():
         if body := _attribute(member, attribute):
-            put(name, runtime.byte_array(body))
+            this[name] = runtime.byte_array(body)
     if member.name != "<init>":
-        put("name", runtime.strings.intern(member.name))
+        this["name"] = runtime.strings.intern(member.name)
     if isinstance(member, Slot):
-        put("type", classes.mirror(classes.of_descriptor(member.descriptor, loader)))
+        this["type"] = classes.mirror(classes.of_descriptor(member.descriptor, loader))
     else:
         parameters, returns = method_type(member.descriptor)
-        put("parameterTypes", mirrors(runtime, [classes.of_descriptor(each, loader) for each in parameters]))
-        put("exceptionTypes", mirrors(runtime, [classes.require(each, loader) for each in declared_exceptions(member)]))
+        this["parameterTypes"] = mirrors(runtime, [classes.of_descriptor(each, loader) for each in parameters])
+        this["exceptionTypes"] = mirrors(
+            runtime, [classes.require(each, loader) for each in declared_exceptions(member)]
+        )
         if member.name != "<init>":
-            put("returnType", classes.mirror(classes.of_descriptor(returns, loader)))
+            this["returnType"] = classes.mirror(classes.of_descriptor(returns, loader))
     return this
 
 
-def _declared_fields(runtime: "Runtime", cls: JavaClass) -> list[Slot]:
+def _declared_fields(runtime: Runtime, cls: JavaClass) -> list[Slot]:
     runtime.classes.link(cls)
     return [cls.fields[field.name, field.descriptor] for field in cls.shape.fields]
 
 
 @made_for(CLASS, "getDeclaredFields0 getDeclaredMethods0 getDeclaredConstructors0")
-def declared_members(runtime: "Runtime", method: Method) -> Function:
+def declared_members(runtime: Runtime, method: Method) -> Function:
     kind = "java.lang.reflect." + method.name.removeprefix("getDeclared").removesuffix("s0")
 
-    def reflect_all(this: int, public_only: int) -> int:
-        cls, member_refs = runtime.mirrored(this), []
+    def reflect_all(this: Ref, public_only: int) -> Ref:
+        cls = this.mirrored
         methods = [
             each
             for each in cls.methods.values()
             if (each.name == "<init>" if kind == CONSTRUCTOR else not each.name.startswith("<"))
         ]
-        for member in _declared_fields(runtime, cls) if kind == FIELD else methods:
-            if member.flags & ACC_PUBLIC or not public_only:
-                member_ref = reflect(runtime, member)
-                member_refs.append(member_ref)
-        return runtime.array_of(kind, member_refs)
+        members: Sequence[Slot | Method] = _declared_fields(runtime, cls) if kind == FIELD else methods
+        listed = [each for each in members if each.flags & ACC_PUBLIC or not public_only]
+        return runtime.array_of(kind, [reflect(runtime, each) for each in listed])
 
     return reflect_all
 
 
 @native(CLASS, "getDeclaredField")
-def declared_field(runtime: "Runtime", this: int, name_ref: int) -> int:
+def declared_field(runtime: Runtime, this: Ref, name_ref: Ref) -> Ref:
     """Much of the JDK asks for one field, and should not load the types of all."""
     name = runtime.strings.text(name_ref)
-    slot = next((each for each in _declared_fields(runtime, runtime.mirrored(this)) if each.name == name), None)
+    slot = next((each for each in _declared_fields(runtime, this.mirrored) if each.name == name), None)
     return reflect(runtime, slot) if slot else runtime.throw("java.lang.NoSuchFieldException", name)
 
 
 @native(EXECUTABLE, "getParameters0")
-def parameters(runtime: "Runtime", this: int) -> int:
+def parameters(runtime: Runtime, this: Ref) -> Ref:
     method: Method = member_of(runtime, this)
-    file, body = method.owner.file, _attribute(method, "MethodParameters")
-    if not file or not body:
-        return 0
-    parameter_refs = []
-    for at, (name, flags) in enumerate(struct.iter_unpack(">HH", body[1:])):
-        name_ref = runtime.strings.intern(file.pool.name(name)) if name else 0
-        descriptor = "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V"
-        made_ref = runtime.construct(_PARAMETER, descriptor, name_ref, flags, this, at)
-        parameter_refs.append(made_ref)
-    return runtime.array_of(_PARAMETER, parameter_refs)
+    file, info = method.owner.file, _attribute(method, "MethodParameters")
+    if not file or not info:
+        return NULL
+    made, descriptor = [], "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V"
+    for at, row in enumerate(parse_attribute("MethodParameters", info)):
+        name = runtime.strings.intern(file.pool.name(row.name_index) if row.name_index else None)
+        made.append(runtime.construct(_PARAMETER, descriptor, name, row.access_flags, this, at))
+    return runtime.array_of(_PARAMETER, made)
 
 
 @native(CLASS, "getRecordComponents0")
-def record_components(runtime: "Runtime", this: int) -> int:
-    cls = runtime.mirrored(this)
-    component_refs: list[int] = []
+def record_components(runtime: Runtime, this: Ref) -> Ref:
+    cls = this.mirrored
     assert cls.file is not None
-    pool, stream = cls.file.pool, BytesIO(cls.file.attribute("Record") or b"")
-
-    def number(size: int = 2) -> int:
-        return int.from_bytes(stream.read(size))
-
-    def put(name: str, value_ref: int) -> None:
-        runtime.put(component_refs[-1], name, value_ref)
-
-    for _ in range(number()):
-        name, descriptor = pool.name(number()), pool.name(number())
-        attributes = {pool.name(number()): stream.read(number(4)) for _ in range(number())}
-        component_ref = runtime.new(_COMPONENT)
-        component_refs.append(component_ref)
-        put("clazz", this)
-        put("name", runtime.strings.intern(name))
-        put("type", runtime.classes.mirror(runtime.classes.of_descriptor(descriptor, cls.loader)))
-        put("accessor", reflect(runtime, cls.methods[name, f"(){descriptor}"]))
-        put("signature", _signature(runtime, cls, attributes.get("Signature")))
-        put("annotations", runtime.byte_array(attributes.get(_ANNOTATIONS)))
-        put("typeAnnotations", runtime.byte_array(attributes.get(_TYPE_ANNOTATIONS)))
-    return runtime.array_of(_COMPONENT, component_refs)
+    pool, info, components = cls.file.pool, cls.file.attribute("Record"), []
+    for row in parse_attribute("Record", info) if info else ():
+        name, descriptor = pool.name(row.name_index), pool.name(row.descriptor_index)
+        attributes = {pool.name(index): info[start:end] for index, start, end in row.attributes if info}
+        components.append(component := runtime.new(_COMPONENT))
+        component["clazz"] = this
+        component["name"] = runtime.strings.intern(name)
+        component["type"] = runtime.classes.mirror(runtime.classes.of_descriptor(descriptor, cls.loader))
+        component["accessor"] = reflect(runtime, cls.methods[name, f"(){descriptor}"])
+        component["signature"] = signature_in(runtime, cls, attributes.get("Signature"))
+        component["annotations"] = runtime.byte_array(attributes.get(_ANNOTATIONS))
+        component["typeAnnotations"] = runtime.byte_array(attributes.get(_TYPE_ANNOTATIONS))
+    return runtime.array_of(_COMPONENT, components)
 
 
 @made_for(CLASS, "getRawAnnotations getRawTypeAnnotations")
-def class_annotations(runtime: "Runtime", method: Method) -> Function:
-    def raw(this: int) -> int:
-        file = runtime.mirrored(this).file
+def class_annotations(runtime: Runtime, method: Method) -> Function:
+    def raw(this: Ref) -> Ref:
+        file = this.mirrored.file
         return runtime.byte_array(file.attribute(method.name.replace("getRaw", "RuntimeVisible")) if file else None)
 
     return raw
 
 
 @native(f"{FIELD} {EXECUTABLE}", "getTypeAnnotationBytes0")
-def type_annotations(runtime: "Runtime", this: int) -> int:
+def type_annotations(runtime: Runtime, this: Ref) -> Ref:
     return runtime.byte_array(_attribute(member_of(runtime, this), _TYPE_ANNOTATIONS))
 
 
 @made_for(CLASS, "getConstantPool")
-def constant_pool(runtime: "Runtime", method: Method) -> Function:
-    def make(this: int) -> int:
-        pool_ref = runtime.new(runtime.classes.of_descriptor(method.descriptor[2:], runtime.classes.boot))
-        runtime.put(pool_ref, "constantPoolOop", this)
-        return pool_ref
+def constant_pool(runtime: Runtime, method: Method) -> Function:
+    def make(this: Ref) -> Ref:
+        pool = runtime.new(runtime.classes.of_descriptor(method.descriptor[2:], runtime.classes.boot))
+        pool["constantPoolOop"] = this
+        return pool
 
     return make
 
@@ -189,9 +183,9 @@ def constant_pool(runtime: "Runtime", method: Method) -> Function:
 @made_for(
     "sun.reflect.ConstantPool jdk.internal.reflect.ConstantPool", "getUTF8At getIntAt getLongAt getFloatAt getDoubleAt"
 )
-def constant(runtime: "Runtime", method: Method) -> Function:
-    def read(this: int, index: int) -> object:
-        file = runtime.mirrored(runtime.get(this, "constantPoolOop")).file
+def constant(runtime: Runtime, method: Method) -> Function:
+    def read(this: Ref, index: int) -> object:
+        file = this["constantPoolOop"].mirrored.file
         assert file is not None
         return runtime.strings.intern(file.pool.name(index)) if method.name == "getUTF8At" else file.pool.value(index)
 

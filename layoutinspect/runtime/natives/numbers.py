@@ -3,14 +3,11 @@
 import math
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from layoutinspect.classfile.shape import ACC_NATIVE
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.model import Function, Method
 from layoutinspect.runtime.natives.table import made_for
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 _BIT_CASTS = {"floatToRawIntBits": "fi", "intBitsToFloat": "if", "doubleToRawLongBits": "dq", "longBitsToDouble": "qd"}
 _FUNCTIONS = (
@@ -21,13 +18,13 @@ _POLES = {"log": 0, "log10": 0, "log1p": -1}
 
 
 @made_for("java.lang.Float java.lang.Double", " ".join(_BIT_CASTS))
-def bit_cast(runtime: "Runtime", method: Method) -> Function:
+def bit_cast(runtime: Runtime, method: Method) -> Function:
     source, target = (struct.Struct(code) for code in _BIT_CASTS[method.name])
     return lambda value: target.unpack(source.pack(value))[0]
 
 
 @made_for("java.lang.Math java.lang.StrictMath", _FUNCTIONS)
-def maths(runtime: "Runtime", method: Method) -> Function | None:
+def maths(runtime: Runtime, method: Method) -> Function | None:
     """Where a real JVM runs the JDK's Java code, so do we."""
     name = method.name
     if not (method.flags & ACC_NATIVE or (method.owner.name == "java.lang.Math" and name in _INTRINSICS)):

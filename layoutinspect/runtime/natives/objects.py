@@ -1,16 +1,14 @@
 """Object, String and arrays."""
 
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from layoutinspect.classfile.descriptors import method_type
+from layoutinspect.runtime.conversions import ACCESSORS, accepts, boxed, cast, converted, widens
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import Function, JavaClass, Method
+from layoutinspect.runtime.model import NULL, Function, JavaClass, Method, Ref, raw
 from layoutinspect.runtime.natives.table import after_initialiser, made_for, native, returning
 from layoutinspect.runtime.natives.threads import check_interrupt
-from layoutinspect.runtime.natives.values import ACCESSORS, accepts, boxed, cast, converted, widens
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 OBJECT, SYSTEM, ARRAY = "java.lang.Object", "java.lang.System", "java.lang.reflect.Array"
 _MOST_DIMENSIONS = 255
@@ -20,72 +18,72 @@ returning(0, "java.lang.StringUTF16", "isBigEndian")
 
 
 @native(OBJECT, "getClass")
-def get_class(runtime: "Runtime", this: int) -> int:
-    return runtime.classes.mirror(runtime.class_of(this))
+def get_class(runtime: Runtime, this: Ref) -> Ref:
+    return runtime.classes.mirror(this.cls)
 
 
 @native(OBJECT, "hashCode")
 @native(SYSTEM, "identityHashCode")
-def identity_hash(runtime: "Runtime", this: int) -> int:
+def identity_hash(runtime: Runtime, this: Ref) -> int:
     runtime.clock.charge(30)
-    return this and runtime.heap.marks.identity_hash(runtime.heap.offset_of(this), runtime.heap.thread)
+    return runtime.heap.marks.identity_hash(this.offset, runtime.heap.thread) if this else 0
 
 
 @native(OBJECT, "equals")
-def equals(runtime: "Runtime", this: int, other_ref: int) -> int:
-    return int(this == other_ref)
+def equals(runtime: Runtime, this: Ref, other: Ref) -> int:
+    return int(this == other)
 
 
 @native(OBJECT, "toString")
-def to_string(runtime: "Runtime", this: int) -> int:
-    return runtime.strings.new(f"{runtime.class_of(this).name}@{runtime.call(this, 'hashCode', '()I') & 0xFFFF_FFFF:x}")
+def to_string(runtime: Runtime, this: Ref) -> Ref:
+    return runtime.strings.new(f"{this.cls.name}@{runtime.call(this, 'hashCode', '()I') & 0xFFFF_FFFF:x}")
 
 
 @native(OBJECT, "clone")
-def clone(runtime: "Runtime", this: int) -> int:
-    cls, heap = runtime.class_of(this), runtime.heap
+def clone(runtime: Runtime, this: Ref) -> Ref:
+    cls, heap = this.cls, runtime.heap
     if not cls.is_subtype_of(runtime.classes.jdk("java.lang.Cloneable")):
         runtime.throw("java.lang.CloneNotSupportedException", cls.name)
-    copy_ref = runtime.allocation.arrays(cls)(len(runtime.elements(this))) if cls.component else runtime.new(cls)
-    source, header = heap.offset_of(this), runtime.vm.header.size
-    heap.memory.bytes.move(heap.offset_of(copy_ref) + header, source + header, heap.size_at(source, cls.klass) - header)
-    return copy_ref
+    copy = runtime.new_array(cls, len(this.elements)) if cls.component else runtime.new(cls)
+    source, header = this.offset, runtime.vm.header.size
+    heap.memory.bytes.move(copy.offset + header, source + header, heap.size_at(source, cls.klass) - header)
+    return copy
 
 
 @native(OBJECT, "notify notifyAll")
-def notify(runtime: "Runtime", this: int) -> None:
-    runtime.heap.marks.require_owner(runtime.heap.offset_of(this), runtime.heap.thread)
+def notify(runtime: Runtime, this: Ref) -> None:
+    runtime.heap.marks.require_owner(this.offset, runtime.heap.thread)
 
 
 @native(OBJECT, "wait(J)")
-def wait(runtime: "Runtime", this: int, milliseconds: int) -> None:
+def wait(runtime: Runtime, this: Ref, milliseconds: int) -> None:
     check_interrupt(runtime)
-    runtime.heap.marks.wait(runtime.heap.offset_of(this), runtime.heap.thread)
+    runtime.heap.marks.wait(this.offset, runtime.heap.thread)
     if not milliseconds:
         raise UnsupportedError("Object.wait() with no timeout would never return: there is no other thread to notify")
     runtime.clock.sleep(milliseconds * 1_000_000)
 
 
 @native("java.lang.String", "intern")
-def intern(runtime: "Runtime", this: int) -> int:
+def intern(runtime: Runtime, this: Ref) -> Ref:
     return runtime.strings.intern(runtime.strings.text(this), this)
 
 
 @after_initialiser("java.lang.String")
-def choose_coding(runtime: "Runtime", cls: JavaClass) -> None:
-    runtime.put_static(cls, "COMPACT_STRINGS", int(runtime.strings.are_compact))
+def choose_coding(runtime: Runtime, cls: JavaClass) -> None:
+    cls.put_static("COMPACT_STRINGS", int(runtime.strings.are_compact))
 
 
 @native(SYSTEM, "arraycopy")
-def arraycopy(runtime: "Runtime", source_ref: int, first: int, target_ref: int, to: int, count: int) -> None:
-    source_class, target_class = runtime.class_of(source_ref), runtime.class_of(target_ref)
+def arraycopy(runtime: Runtime, source_ref: Ref, first: int, target_ref: Ref, to: int, count: int) -> None:
+    source_class, target_class = source_ref.cls, target_ref.cls
     element, wanted = source_class.component, target_class.component
     if not element or not wanted:
         end, cls = ("destination", target_class) if element else ("source", source_class)
         _refuse_copy(runtime, f"{end} type {cls.name} is not an array")
     if element is not wanted and (element.is_primitive or wanted.is_primitive):
         _refuse_copy(runtime, f"type mismatch: can not copy {_kind(element)}[] into {_kind(wanted)}[]")
-    source, target = runtime.elements(source_ref), runtime.elements(target_ref)
+    source, target = source_ref.elements, target_ref.elements
     if min(first, to, count) < 0 or first + count > len(source) or to + count > len(target):
         message = _bounds_message(
             _kind(element), count, ("source", first, len(source)), ("destination", to, len(target))
@@ -99,7 +97,7 @@ def arraycopy(runtime: "Runtime", source_ref: int, first: int, target_ref: int, 
         runtime.clock.charge(5 * count)
         elements = enumerate(source[first : first + count])
         fitting = next(
-            (at for at, each in elements if each and not runtime.class_of(each).is_subtype_of(wanted)), count
+            (at for at, each in elements if each and not runtime.objects.class_of(each).is_subtype_of(wanted)), count
         )
     target[to : to + fitting] = source[first : first + fitting]
     if fitting < count and wanted.is_subtype_of(element):
@@ -113,7 +111,7 @@ def _kind(element: JavaClass) -> str:
     return element.name if element.is_primitive else "object array"
 
 
-def _refuse_copy(runtime: "Runtime", why: str) -> NoReturn:
+def _refuse_copy(runtime: Runtime, why: str) -> NoReturn:
     runtime.throw(
         "java.lang.ArrayStoreException", f"arraycopy: {why}" if runtime.library.explains_bad_indices else None
     )
@@ -130,53 +128,53 @@ def _bounds_message(kind: str, count: int, *ends: tuple[str, int, int]) -> str:
 
 
 @native(ARRAY, "newArray")
-def new_array(runtime: "Runtime", component_ref: int, length: int) -> int:
-    component = runtime.mirrored(component_ref)
+def new_array(runtime: Runtime, component_ref: Ref, length: int) -> Ref:
+    component = component_ref.mirrored
     if component.name == "void" or component.name.count("[") >= _MOST_DIMENSIONS:
         runtime.throw("java.lang.IllegalArgumentException")
-    return runtime.allocation.arrays(runtime.classes.array_of(component))(length)
+    return runtime.new_array(runtime.classes.array_of(component), length)
 
 
 @native(ARRAY, "multiNewArray")
-def new_nested_arrays(runtime: "Runtime", component_ref: int, lengths_ref: int) -> int:
-    cls, lengths = runtime.mirrored(component_ref), list(runtime.elements(lengths_ref)[: _MOST_DIMENSIONS + 1])
+def new_nested_arrays(runtime: Runtime, component: Ref, lengths_ref: Ref) -> Ref:
+    cls, lengths = component.mirrored, list(lengths_ref.elements[: _MOST_DIMENSIONS + 1])
     if cls.name == "void" or not 0 < len(lengths) <= _MOST_DIMENSIONS - cls.name.count("["):
         runtime.throw("java.lang.IllegalArgumentException")
     for _ in lengths:
         cls = runtime.classes.array_of(cls)
-    return runtime.allocation.nested_arrays(cls, None, *lengths)
+    return runtime.new_array(cls, *lengths)
 
 
 @native(ARRAY, "getLength")
-def get_length(runtime: "Runtime", array_ref: int) -> int:
-    if not runtime.class_of(array_ref).component:
+def get_length(runtime: Runtime, array: Ref) -> int:
+    if not array.cls.component:
         runtime.throw("java.lang.IllegalArgumentException", "Argument is not an array")
-    return len(runtime.elements(array_ref))
+    return len(array.elements)
 
 
 @made_for(ARRAY, ACCESSORS)
-def element_access(runtime: "Runtime", method: Method) -> Function:
+def element_access(runtime: Runtime, method: Method) -> Function:
     parameters, returns = method_type(method.descriptor)
 
-    def access(array_ref: int, index: int, *value: Any) -> Any:
-        value_ref = boxed(runtime, parameters[-1], value[0]) if value else 0
-        if not 0 <= index < get_length(runtime, array_ref):
+    def access(array: Ref, index: int, *value: Any) -> Any:
+        value_ref = boxed(runtime, parameters[-1], value[0]) if value else NULL
+        if not 0 <= index < get_length(runtime, array):
             runtime.throw("java.lang.ArrayIndexOutOfBoundsException")
-        element = runtime.class_of(array_ref).component
+        element = array.cls.component
         assert element is not None
         if method.name == "get":
-            return boxed(runtime, element.descriptor, runtime.elements(array_ref)[index])
+            return boxed(runtime, element.descriptor, runtime.objects.value(element.descriptor, array.elements[index]))
         if not (accepts(runtime, element, value_ref) if value else widens(element.descriptor, returns)):
             what = "argument" if element.is_primitive else "array element"
             runtime.throw("java.lang.IllegalArgumentException", f"{what} type mismatch")
         if value:
-            runtime.elements(array_ref)[index] = cast(runtime, element, value_ref)
-        return converted(returns, runtime.elements(array_ref)[index])
+            array.elements[index] = raw(cast(runtime, element, value_ref))
+        return converted(returns, array.elements[index])
 
     return access
 
 
 @made_for("java.util.Objects", "requireNonNull(Ljava/lang/Object;)")
-def require_not_null(runtime: "Runtime", method: Method) -> Function | None:
+def require_not_null(runtime: Runtime, method: Method) -> Function | None:
     """javac calls it for inner classes, which should need no JDK."""
-    return None if runtime.has_jdk else runtime.not_null
+    return None if runtime.has_jdk else lambda this: this.not_null()

@@ -4,22 +4,20 @@ That spares each run the JDK's encoders and buffers, and works with no JDK at al
 """
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from layoutinspect.classfile.descriptors import method_type
-from layoutinspect.runtime.model import Function, Method
+from layoutinspect.runtime.conversions import stream_of, text_of
+from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import Function, Method, Ref
 from layoutinspect.runtime.natives.table import made_for, static_field
-from layoutinspect.runtime.natives.values import stream_of, text_of
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 PRINT_STREAM, SYSTEM = "java.io.PrintStream", "java.lang.System"
 _STREAMS = ("System.out", "System.err")
 
 
-def _standard_stream(name: str, runtime: "Runtime") -> int:
-    return runtime.singleton(name, lambda: runtime.heap.allocate(runtime.classes.jdk(PRINT_STREAM).klass))
+def _standard_stream(name: str, runtime: Runtime) -> Ref:
+    return runtime.singleton(name, lambda: runtime.objects.allocate(runtime.classes.jdk(PRINT_STREAM)))
 
 
 static_field(SYSTEM, "out", partial(_standard_stream, _STREAMS[0]))
@@ -28,27 +26,26 @@ static_field(SYSTEM, "in", lambda runtime: runtime.singleton("System.in", lambda
 
 
 @made_for(SYSTEM, "setOut0 setErr0 setIn0")
-def redirect(runtime: "Runtime", method: Method) -> Function:
-    return partial(runtime.put_static, method.owner, method.name[3:-1].lower())
+def redirect(runtime: Runtime, method: Method) -> Function:
+    return partial(method.owner.put_static, method.name[3:-1].lower())
 
 
 @made_for(PRINT_STREAM, "print println write(I) write([BII) flush close checkError charset format printf")
-def printing(runtime: "Runtime", method: Method) -> Function | None:
+def printing(runtime: Runtime, method: Method) -> Function | None:
     name, parameters = method.name, method_type(method.descriptor).parameters
     is_format = name in ("format", "printf")
     if is_format and not runtime.has_jdk:
         return None
 
-    def write(this: int, *arguments: Any) -> int:
+    def write(this: Ref, *arguments: Any) -> object:
         number = next((at for at, key in enumerate(_STREAMS) if runtime.singletons.get(key) == this), None)
         if number is None:  # one that the program made
-            return int(runtime.original(method)(this, *arguments) or 0)
+            return runtime.original(method, this, *arguments)
         if name == "charset":
-            return int(runtime.static("java.nio.charset.Charset", "defaultCharset", method.descriptor)())
+            return runtime.static("java.nio.charset.Charset", "defaultCharset", method.descriptor)()
         if is_format:
-            argument_refs = list(arguments)
-            formatter_ref = runtime.construct("java.util.Formatter", "(Ljava/lang/Appendable;)V", this)
-            runtime.call(formatter_ref, "format", f"({''.join(parameters)})Ljava/util/Formatter;", *argument_refs)
+            formatter = runtime.construct("java.util.Formatter", "(Ljava/lang/Appendable;)V", this)
+            runtime.call(formatter, "format", f"({''.join(parameters)})Ljava/util/Formatter;", *arguments)
             return this
         if name == "write":
             data = bytes([arguments[0] & 0xFF]) if len(arguments) == 1 else runtime.bytes_of(*arguments)
@@ -62,17 +59,21 @@ def printing(runtime: "Runtime", method: Method) -> Function | None:
     return write
 
 
-def _encoded(runtime: "Runtime", stream: int, text: str) -> bytes:
+class _HalfPrinted(dict[int, str]):
+    """By stream."""
+
+
+def _encoded(runtime: Runtime, stream: int, text: str) -> bytes:
     """The first half of a surrogate pair waits for the second."""
-    waiting = runtime.natives.half_printed
+    waiting = runtime.state(_HalfPrinted)
     text = waiting.pop(stream, "") + text
     if "\ud800" <= text[-1:] <= "\udbff":
         text, waiting[stream] = text[:-1], text[-1]
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass").encode("utf-8", "replace")
 
 
-def _printed(runtime: "Runtime", parameters: tuple[str, ...], arguments: tuple[Any, ...]) -> str:
+def _printed(runtime: Runtime, parameters: tuple[str, ...], arguments: tuple[Any, ...]) -> str:
     if parameters == ("[C",):
-        runtime.clock.charge(len(runtime.elements(arguments[0])))
-        return "".join(map(chr, runtime.elements(arguments[0])))
+        runtime.clock.charge(len(arguments[0].elements))
+        return "".join(map(chr, arguments[0].elements))
     return text_of(runtime, parameters[0], arguments[0]) if parameters else ""

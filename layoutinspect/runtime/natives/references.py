@@ -1,15 +1,12 @@
 """`java.lang.ref`. The collector treats every reference as strong; `System.gc()` first clears the weak ones."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from layoutinspect.heap.collector import reachable, root_references
-from layoutinspect.runtime.model import Function, Method
+from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.model import Function, Method, Ref
 from layoutinspect.runtime.natives.system import SECRETS
 from layoutinspect.runtime.natives.table import made_for, native, returning
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 REFERENCE, _PHANTOM = "java.lang.ref.Reference", "java.lang.ref.PhantomReference"
 _CLEARED = ("java.lang.ref.WeakReference", _PHANTOM)
@@ -18,7 +15,7 @@ returning(None, REFERENCE, "reachabilityFence")
 
 
 @made_for(REFERENCE, "<clinit>")
-def initialiser(runtime: "Runtime", method: Method) -> Function | None:
+def initialiser(runtime: Runtime, method: Method) -> Function | None:
     """Before JDK 19 it starts a thread."""
     return (
         None if ("startReferenceHandlerThread", "(Ljava/lang/ThreadGroup;)V") in method.owner.methods else lambda: None
@@ -26,35 +23,35 @@ def initialiser(runtime: "Runtime", method: Method) -> Function | None:
 
 
 @native(SECRETS, "getJavaLangRefAccess")
-def reference_access(runtime: "Runtime") -> int:
+def reference_access(runtime: Runtime) -> object:
     """A real JVM initialises Reference as it starts."""
     runtime.initialise(runtime.classes.jdk(REFERENCE))
-    return runtime.get_static(runtime.classes.jdk("jdk.internal.access.SharedSecrets"), "javaLangRefAccess")
+    return runtime.classes.jdk("jdk.internal.access.SharedSecrets").get_static("javaLangRefAccess")
 
 
 @native(f"{REFERENCE} {_PHANTOM}", "refersTo0")
-def refers_to(runtime: "Runtime", this: int, other_ref: int) -> int:
-    return int(runtime.get(this, "referent") == other_ref)
+def refers_to(runtime: Runtime, this: Ref, other: Ref) -> int:
+    return int(this["referent"] == other)
 
 
 @native(f"{REFERENCE} {_PHANTOM}", "clear0")
-def clear(runtime: "Runtime", this: int) -> None:
-    runtime.put(this, "referent", 0)
+def clear(runtime: Runtime, this: Ref) -> None:
+    this["referent"] = 0
 
 
 @native("java.lang.Runtime", "gc")
-def collect(runtime: "Runtime", this: int) -> None:
+def collect(runtime: Runtime, this: Ref) -> None:
     runtime.clock.charge(20_000)
-    dead_refs = list(_to_dead_objects(runtime))
-    for reference in dead_refs:
-        clear(runtime, reference)
-    while dead_refs:
-        runtime.call(dead_refs.pop(), "enqueue", "()Z")
+    dead = list(map(runtime.objects.hold, _to_dead_objects(runtime)))
+    for each in dead:
+        clear(runtime, each)
+    while dead:
+        runtime.call(dead.pop(), "enqueue", "()Z")
     runtime.heap.collect()
 
 
-def _to_dead_objects(runtime: "Runtime") -> Iterator[int]:
-    heap, classes = runtime.heap, runtime.classes.by_word
+def _to_dead_objects(runtime: Runtime) -> Iterator[int]:
+    heap, hold, classes = runtime.heap, runtime.objects.hold, runtime.objects.by_word
     weak = {word for word, cls in classes.items() if any(each.name in _CLEARED for each in cls.supertypes)}
     if not weak:
         return
@@ -67,8 +64,8 @@ def _to_dead_objects(runtime: "Runtime") -> Iterator[int]:
         for reference, (_, klass) in reached.items():
             if klass.word in weak and reference not in live:
                 found.append(reference)
-                pending += (runtime.load(reference, at, "L") for at in klass.references if at != referent)
+                pending += (hold(reference).load(at, "L").raw for at in klass.references if at != referent)
         live.update(reached)
         pending = [each for each in pending if each and each not in live]
     live.add(0)
-    yield from (each for each in found if runtime.load(each, referent, "L") not in live)
+    yield from (each for each in found if hold(each).load(referent, "L").raw not in live)

@@ -2,18 +2,16 @@
 
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
+from layoutinspect.runtime.clock import used_bytes
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import Exited, UnsupportedError
-from layoutinspect.runtime.frames import used_bytes
 from layoutinspect.runtime.host import CLOCK, ENVIRONMENT, MEMORY_IN_USE, PROPERTIES, ZONE
 from layoutinspect.runtime.library import library_of
-from layoutinspect.runtime.model import Function, JavaClass, Method
+from layoutinspect.runtime.model import NULL, Function, JavaClass, Method, Ref
 from layoutinspect.runtime.natives.classes import caller, is_called_by_jdk
 from layoutinspect.runtime.natives.table import after_initialiser, made_for, native, returning, static_field
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 SYSTEM, RUNTIME = "java.lang.System", "java.lang.Runtime"
 VM = "sun.misc.VM jdk.internal.misc.VM"
@@ -64,7 +62,7 @@ static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern(run
 @made_for("java.nio.file.FileSystems$DefaultFileSystemHolder sun.nio.fs.DefaultFileSystemProvider", "<clinit>")
 @made_for("java.net.InetAddress java.net.Socket java.net.ServerSocket", "<clinit>")
 @made_for("java.net.URL java.nio.ByteBuffer", "openConnection allocateDirect")
-def host_access(runtime: "Runtime", method: Method) -> Function:
+def host_access(runtime: Runtime, method: Method) -> Function:
     """These would stop at a native method anyway, but far from what the user wrote."""
 
     return lambda *arguments: no_host_access(method.owner.name if method.name == "<clinit>" else method)
@@ -82,19 +80,23 @@ def _versions(version: Sequence[int]) -> dict[str, str]:
     return dict(zip(_VERSIONS, values, strict=True))
 
 
-def _properties(runtime: "Runtime") -> dict[str, str]:
-    if not runtime.natives.properties:
-        runtime.natives.properties = {
-            **_PROPERTIES,
-            **_versions(runtime.jdk.version),
-            "user.timezone": runtime.host.zone,
-            **runtime.vm.machine.properties,
-        }
-    return runtime.natives.properties
+class _Properties(dict[str, str]):
+    """As the code has set them."""
+
+
+class ShutdownHooks(list[Ref]):
+    """In the order in which they were added."""
+
+
+def _properties(runtime: Runtime) -> dict[str, str]:
+    if not (properties := runtime.state(_Properties)):
+        properties |= _PROPERTIES | _versions(runtime.jdk.version) | {"user.timezone": runtime.host.zone}
+        properties.update(runtime.vm.machine.properties)
+    return properties
 
 
 @native(SYSTEM, "getProperty")
-def get_property(runtime: "Runtime", name_ref: int, default_ref: int = 0) -> int:
+def get_property(runtime: Runtime, name_ref: Ref, default: Ref = NULL) -> Ref:
     name = runtime.strings.text(name_ref)
     value = _properties(runtime).get(name)
     if name == "user.timezone":
@@ -103,63 +105,56 @@ def get_property(runtime: "Runtime", name_ref: int, default_ref: int = 0) -> int
         value = runtime.host.property(name, value)
     elif name in _VERSIONS and runtime.jdk.release != runtime.vm.machine.release and not is_called_by_jdk(runtime):
         value = runtime.host.version(name, value, _versions((runtime.vm.machine.release, 0, 0))[name])
-    return default_ref if value is None else runtime.strings.intern(value)
+    return default if value is None else runtime.strings.intern(value)
 
 
-def _assume_zone(runtime: "Runtime") -> None:
+def _assume_zone(runtime: Runtime) -> None:
     if "user.timezone" not in runtime.vm.machine.properties:
         runtime.host.assume(ZONE)
 
 
 @made_for("java.util.TimeZone", "setDefaultZone")
-def default_zone(runtime: "Runtime", method: Method) -> Function:
-    def find() -> int:
+def default_zone(runtime: Runtime, method: Method) -> Function:
+    def find() -> object:
         _assume_zone(runtime)
-        return int(runtime.original(method)())
+        return runtime.original(method)
 
     return find
 
 
 @native(VM, "getSavedProperty")
-def saved_property(runtime: "Runtime", name_ref: int) -> int:
+def saved_property(runtime: Runtime, name: Ref) -> Ref:
     """As it was at start-up. This is how the size of Integer's cache is set."""
-    value = runtime.vm.machine.properties.get(runtime.strings.text(name_ref))
-    return 0 if value is None else runtime.strings.intern(value)
-
-
-def _old_property(runtime: "Runtime", name_ref: int) -> int:
-    value = _properties(runtime).get(runtime.strings.text(name_ref))
-    return 0 if value is None else runtime.strings.intern(value)
+    value = runtime.vm.machine.properties.get(runtime.strings.text(name))
+    return runtime.strings.intern(value)
 
 
 @native(SYSTEM, "setProperty")
-def set_property(runtime: "Runtime", name_ref: int, value_ref: int) -> int:
-    old_ref = _old_property(runtime, name_ref)
-    _properties(runtime)[runtime.strings.text(name_ref)] = runtime.strings.text(value_ref)
-    return old_ref
+def set_property(runtime: Runtime, name: Ref, value: Ref) -> Ref:
+    old = clear_property(runtime, name)
+    _properties(runtime)[runtime.strings.text(name)] = runtime.strings.text(value)
+    return old
 
 
 @native(SYSTEM, "clearProperty")
-def clear_property(runtime: "Runtime", name_ref: int) -> int:
-    old_ref = _old_property(runtime, name_ref)
-    _properties(runtime).pop(runtime.strings.text(name_ref), None)
-    return old_ref
+def clear_property(runtime: Runtime, name: Ref) -> Ref:
+    return runtime.strings.intern(_properties(runtime).pop(runtime.strings.text(name), None))
 
 
 @native(SYSTEM, "getenv(Ljava/lang/String;)")
-def variable(runtime: "Runtime", name_ref: int) -> int:
-    value = None if is_called_by_jdk(runtime) else runtime.host.variable(runtime.strings.text(name_ref))
-    return 0 if value is None else runtime.strings.new(value)
+def variable(runtime: Runtime, name: Ref) -> Ref:
+    value = None if is_called_by_jdk(runtime) else runtime.host.variable(runtime.strings.text(name))
+    return NULL if value is None else runtime.strings.new(value)
 
 
 @native(SYSTEM, "getenv()")
-def environment(runtime: "Runtime") -> int:
+def environment(runtime: Runtime) -> object:
     runtime.host.assume(ENVIRONMENT)
-    return int(runtime.static("java.util.Collections", "emptyMap", "()Ljava/util/Map;")())
+    return runtime.static("java.util.Collections", "emptyMap", "()Ljava/util/Map;")()
 
 
 @native(SYSTEM, "getProperties")
-def get_properties(runtime: "Runtime") -> int:
+def get_properties(runtime: Runtime) -> Ref:
     """A copy."""
     if not is_called_by_jdk(runtime):
         runtime.host.assume(PROPERTIES)
@@ -172,116 +167,116 @@ def get_properties(runtime: "Runtime") -> int:
 
 
 @native(SYSTEM, "nanoTime")
-def nano_time(runtime: "Runtime") -> int:
+def nano_time(runtime: Runtime) -> int:
     return runtime.host.number(CLOCK, 0) + runtime.clock.read()
 
 
 @native(SYSTEM, "currentTimeMillis")
-def current_time(runtime: "Runtime") -> int:
+def current_time(runtime: Runtime) -> int:
     return (_EPOCH_NANOSECONDS + nano_time(runtime)) // 10**6
 
 
 @native(VM, "getNanoTimeAdjustment")
-def nanoseconds_since(runtime: "Runtime", seconds: int) -> int:
+def nanoseconds_since(runtime: Runtime, seconds: int) -> int:
     return _EPOCH_NANOSECONDS + nano_time(runtime) - seconds * 10**9
 
 
 @native("java.security.SecureRandom", "nextBytes([B)")
-def not_so_random_bytes(runtime: "Runtime", this: int, bytes_ref: int) -> None:
-    view = runtime.elements(bytes_ref).cast("B")
+def not_so_random_bytes(runtime: Runtime, this: Ref, array: Ref) -> None:
+    view = array.elements.cast("B")
     runtime.clock.charge(30 + len(view) // 16)
     view[:] = random.Random(nano_time(runtime)).randbytes(len(view))
 
 
 @native(RUNTIME, "halt")
-def halt(runtime: "Runtime", this: int, status: int) -> NoReturn:
-    runtime.natives.shutdown_hooks.clear()
+def halt(runtime: Runtime, this: Ref, status: int) -> NoReturn:
+    runtime.state(ShutdownHooks).clear()
     raise Exited(status)
 
 
 @native(RUNTIME, "exit")
-def exit_(runtime: "Runtime", this: int, status: int) -> NoReturn:
+def exit_(runtime: Runtime, this: Ref, status: int) -> NoReturn:
     raise Exited(status)
 
 
 @native(RUNTIME, "availableProcessors")
-def processors(runtime: "Runtime", this: int) -> int:
+def processors(runtime: Runtime, this: Ref) -> int:
     return runtime.host.processors()
 
 
 @native("java.util.concurrent.ForkJoinPool", "getCommonPoolParallelism")
-def parallelism(runtime: "Runtime") -> int:
+def parallelism(runtime: Runtime) -> int:
     """The pool has no workers, but a parallel stream splits its work as if it had, and that shapes its result."""
     return max(runtime.host.processors() - 1, 1)
 
 
 @native(RUNTIME, "maxMemory")
-def max_memory(runtime: "Runtime", this: int) -> int:
+def max_memory(runtime: Runtime, this: Ref) -> int:
     return runtime.host.max_memory(runtime.heap.end - runtime.heap.start)
 
 
 @native(RUNTIME, "totalMemory")
-def total_memory(runtime: "Runtime", this: int) -> int:
+def total_memory(runtime: Runtime, this: Ref) -> int:
     return runtime.host.number(MEMORY_IN_USE, runtime.heap.end - runtime.heap.start)
 
 
 @native(RUNTIME, "freeMemory")
-def free_memory(runtime: "Runtime", this: int) -> int:
+def free_memory(runtime: Runtime, this: Ref) -> int:
     return max(total_memory(runtime, this) - used_bytes(runtime.heap), 0)
 
 
 @native("java.security.AccessController", "doPrivileged")
-def do_privileged(runtime: "Runtime", action_ref: int, *context: int) -> int:
-    return int(runtime.call(action_ref, "run", "()Ljava/lang/Object;"))
+def do_privileged(runtime: Runtime, action: Ref, *context: int) -> object:
+    return runtime.call(action, "run", "()Ljava/lang/Object;")
 
 
 @made_for("java.security.AccessController", "getContext")
-def access_context(runtime: "Runtime", method: Method) -> Function | None:
+def access_context(runtime: Runtime, method: Method) -> Function | None:
     """Until JDK 24 each thread keeps one, with a slot for each jar on the stack. The domains in them are the VM's."""
 
-    def get() -> int:
-        domains_ref = runtime.array_of("java.security.ProtectionDomain", [0])
+    def get() -> Ref:
+        domains = runtime.array_of("java.security.ProtectionDomain", [NULL])
         this = runtime.new("java.security.AccessControlContext")
-        runtime.put(this, "context", domains_ref)
+        this["context"] = domains
         return this
 
     return get if runtime.library.has_access_contexts else None
 
 
 @made_for(SECRETS, "getJavaLangAccess")
-def java_lang_access(runtime: "Runtime", method: Method) -> Function:
-    def get() -> int:
-        if not runtime.get_static(method.owner, "javaLangAccess"):
+def java_lang_access(runtime: Runtime, method: Method) -> Function:
+    def get() -> object:
+        if not method.owner.get_static("javaLangAccess"):
             runtime.static(SYSTEM, "setJavaLangAccess", "()V")()
-        return runtime.get_static(method.owner, "javaLangAccess")
+        return method.owner.get_static("javaLangAccess")
 
     return get
 
 
 @native(SECRETS, "getJavaLangReflectAccess")
-def reflect_access(runtime: "Runtime") -> int:
+def reflect_access(runtime: Runtime) -> Ref:
     return runtime.singleton("ReflectAccess", lambda: runtime.construct("java.lang.reflect.ReflectAccess"))
 
 
 @after_initialiser("jdk.internal.misc.UnsafeConstants")
-def describe_machine(runtime: "Runtime", cls: JavaClass) -> None:
+def describe_machine(runtime: Runtime, cls: JavaClass) -> None:
     for name, value in (("ADDRESS_SIZE0", runtime.vm.machine.word_size), ("PAGE_SIZE", 4096), ("UNALIGNED_ACCESS", 1)):
-        runtime.put_static(cls, name, value)
+        cls.put_static(name, value)
 
 
 @made_for("java.text.DecimalFormatSymbols", "getInstance(Ljava/util/Locale;)")
-def format_symbols(runtime: "Runtime", method: Method) -> Function:
+def format_symbols(runtime: Runtime, method: Method) -> Function:
     """Spares `String.format` the loading of locale data for the few symbols that it needs."""
 
-    def get(locale_ref: int) -> int:
-        tag = runtime.strings.text(runtime.call(locale_ref, "toString", "()Ljava/lang/String;"))
+    def get(locale: Ref) -> object:
+        tag = runtime.strings.text(runtime.call(locale, "toString", "()Ljava/lang/String;"))
         calling = caller(runtime)
         if tag not in ("", "en", "en_US") or not calling or not calling.name.startswith("java.util.Formatter"):
-            return int(runtime.original(method)(locale_ref))
+            return runtime.original(method, locale)
         this = runtime.new(method.owner)
-        runtime.put(this, "locale", locale_ref)
+        this["locale"] = locale
         for name, symbol in _ENGLISH_SYMBOLS.items():
-            runtime.put(this, name, ord(symbol))
+            this[name] = ord(symbol)
         return this
 
     return get

@@ -1,14 +1,15 @@
 """The one Java thread."""
 
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Iterator
+from itertools import count
+from typing import NoReturn
 
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.natives.system import current_time
+from layoutinspect.runtime.model import NULL, Ref
+from layoutinspect.runtime.natives.system import ShutdownHooks, current_time
 from layoutinspect.runtime.natives.table import native, returning
 from layoutinspect.runtime.natives.unsafe import UNSAFE
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 THREAD, _GROUP = "java.lang.Thread", "java.lang.ThreadGroup"
 _MAIN = "the main thread"
@@ -25,46 +26,44 @@ returning(None, "jdk.internal.vm.Continuation jdk.internal.vm.ContinuationSuppor
 
 
 @native(THREAD, "currentThread currentCarrierThread")
-def current_thread(runtime: "Runtime") -> int:
+def current_thread(runtime: Runtime) -> Ref:
     if _MAIN not in runtime.singletons:
-        runtime.singletons["the system thread group"] = group_ref = runtime.construct(_GROUP)
-        name_ref = runtime.strings.intern("main")
-        group_ref = runtime.construct(_GROUP, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", group_ref, name_ref)
-        runtime.singletons["the main thread group"] = group_ref
+        runtime.singletons["the system thread group"] = group = runtime.construct(_GROUP)
+        name = runtime.strings.intern("main")
+        group = runtime.construct(_GROUP, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", group, name)
+        runtime.singletons["the main thread group"] = group
         runtime.singletons[_MAIN] = this = runtime.new(THREAD)  # its constructor asks for the current thread
-        if runtime.class_of(this).field("priority"):
-            runtime.put(this, "priority", _NORMAL_PRIORITY)
-        runtime.call(this, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", group_ref, name_ref)
-        runtime.put(
-            runtime.get(this, "holder") if runtime.class_of(this).field("holder") else this, "threadStatus", _RUNNABLE
-        )
+        if this.cls.field("priority"):
+            this["priority"] = _NORMAL_PRIORITY
+        runtime.call(this, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", group, name)
+        (this["holder"] if this.cls.field("holder") else this)["threadStatus"] = _RUNNABLE
     return runtime.singletons[_MAIN]
 
 
 @native(THREAD, "scopedValueCache setScopedValueCache")
-def scoped_value_cache(runtime: "Runtime", *new: int) -> int:
+def scoped_value_cache(runtime: Runtime, *new: Ref) -> Ref:
     if new:
         runtime.singletons[_SCOPED_VALUES] = new[0]
-    return runtime.singletons.get(_SCOPED_VALUES, 0)
+    return runtime.singletons.get(_SCOPED_VALUES, NULL)
 
 
 @native(THREAD, "start(")
-def start(runtime: "Runtime", *arguments: int) -> NoReturn:
+def start(runtime: Runtime, *arguments: int) -> NoReturn:
     raise UnsupportedError("java.lang.Thread.start is not supported: Java code runs on one thread")
 
 
 @native("java.util.concurrent.ForkJoinPool", "invoke(")
-def invoke_task(runtime: "Runtime", this: int, task_ref: int) -> int:
-    return int(runtime.call(task_ref, "invoke", "()Ljava/lang/Object;"))
+def invoke_task(runtime: Runtime, this: Ref, task: Ref) -> object:
+    return runtime.call(task, "invoke", "()Ljava/lang/Object;")
 
 
 @native(THREAD, "isAlive")
-def is_alive(runtime: "Runtime", this: int) -> int:
+def is_alive(runtime: Runtime, this: Ref) -> int:
     return int(this == runtime.singletons.get(_MAIN))
 
 
 @native(THREAD, "sleep(J")
-def sleep(runtime: "Runtime", milliseconds: int, nanoseconds: int = 0) -> None:
+def sleep(runtime: Runtime, milliseconds: int, nanoseconds: int = 0) -> None:
     if milliseconds < 0:
         runtime.throw("java.lang.IllegalArgumentException", "timeout value is negative")
     check_interrupt(runtime, "sleep interrupted")
@@ -73,25 +72,28 @@ def sleep(runtime: "Runtime", milliseconds: int, nanoseconds: int = 0) -> None:
 
 
 @native(THREAD, "holdsLock")
-def holds_lock(runtime: "Runtime", subject_ref: int) -> int:
-    return int(runtime.heap.marks.owner(runtime.heap.offset_of(runtime.not_null(subject_ref))) is runtime.heap.thread)
+def holds_lock(runtime: Runtime, subject: Ref) -> int:
+    return int(runtime.heap.marks.owner(subject.not_null().offset) is runtime.heap.thread)
+
+
+def _thread_identifiers() -> Iterator[int]:
+    return count(1)
 
 
 @native(f"{THREAD}$ThreadIdentifiers", "next")
-def next_identifier(runtime: "Runtime") -> int:
-    runtime.natives.threads_made += 1
-    return runtime.natives.threads_made
+def next_identifier(runtime: Runtime) -> int:
+    return next(runtime.state(_thread_identifiers))
 
 
 @native(THREAD, "interrupt0")
-def interrupt(runtime: "Runtime", this: int) -> None:
+def interrupt(runtime: Runtime, this: Ref) -> None:
     """Until JDK 14 the VM keeps the flag."""
     if is_alive(runtime, this):
         runtime.singletons[_INTERRUPTED] = this
 
 
 @native(THREAD, "isInterrupted(Z)")
-def is_interrupted(runtime: "Runtime", this: int, should_clear: int) -> int:
+def is_interrupted(runtime: Runtime, this: Ref, should_clear: int) -> int:
     was_interrupted = runtime.singletons.get(_INTERRUPTED) == this
     if was_interrupted and should_clear:
         del runtime.singletons[_INTERRUPTED]
@@ -99,13 +101,13 @@ def is_interrupted(runtime: "Runtime", this: int, should_clear: int) -> int:
 
 
 @native(UNSAFE, "unpark")
-def unpark(runtime: "Runtime", this: int, thread_ref: int) -> None:
-    if is_alive(runtime, thread_ref):
-        runtime.singletons[_PERMITTED] = thread_ref
+def unpark(runtime: Runtime, this: Ref, thread: Ref) -> None:
+    if is_alive(runtime, thread):
+        runtime.singletons[_PERMITTED] = thread
 
 
 @native(UNSAFE, "park")
-def park(runtime: "Runtime", this: int, is_absolute: int, time: int) -> None:
+def park(runtime: Runtime, this: Ref, is_absolute: int, time: int) -> None:
     if runtime.singletons.pop(_PERMITTED, 0) or runtime.call(current_thread(runtime), "isInterrupted", "()Z"):
         return
     if not is_absolute and not time:
@@ -113,36 +115,36 @@ def park(runtime: "Runtime", this: int, is_absolute: int, time: int) -> None:
     runtime.clock.sleep(max(0, (time - current_time(runtime)) * 1_000_000 if is_absolute else time))
 
 
-def check_interrupt(runtime: "Runtime", message: str | None = None) -> None:
+def check_interrupt(runtime: Runtime, message: str | None = None) -> None:
     if _MAIN in runtime.singletons and runtime.static(THREAD, "interrupted", "()Z")():
         runtime.throw("java.lang.InterruptedException", message)
 
 
 @native("java.lang.Runtime", "addShutdownHook")
-def add_shutdown_hook(runtime: "Runtime", this: int, hook_ref: int) -> None:
-    if not runtime.class_of(hook_ref).name.startswith("java.util.logging."):  # that one only closes the console
-        runtime.natives.shutdown_hooks.append(runtime.heap.hold(hook_ref))
+def add_shutdown_hook(runtime: Runtime, this: Ref, hook: Ref) -> None:
+    if not hook.cls.name.startswith("java.util.logging."):  # that one only closes the console
+        runtime.state(ShutdownHooks).append(hook)
 
 
 @native("java.lang.Runtime", "removeShutdownHook")
-def remove_shutdown_hook(runtime: "Runtime", this: int, hook_ref: int) -> int:
-    before = runtime.natives.shutdown_hooks
-    runtime.natives.shutdown_hooks = [each for each in before if each.reference != hook_ref]
-    return int(len(runtime.natives.shutdown_hooks) < len(before))
+def remove_shutdown_hook(runtime: Runtime, this: Ref, hook: Ref) -> int:
+    hooks = runtime.state(ShutdownHooks)
+    was_there, hooks[:] = hook in hooks, [each for each in hooks if each != hook]
+    return int(was_there)
 
 
-def run_shutdown_hooks(runtime: "Runtime") -> None:
+def run_shutdown_hooks(runtime: Runtime) -> None:
     """One after the other, on the main thread."""
-    while runtime.natives.shutdown_hooks:
-        runtime.call(runtime.natives.shutdown_hooks.pop(0).reference, "run", "()V")
+    while runtime.state(ShutdownHooks):
+        runtime.call(runtime.state(ShutdownHooks).pop(0), "run", "()V")
 
 
-def hand_to_handler(runtime: "Runtime", thrown_ref: int) -> bool:
+def hand_to_handler(runtime: Runtime, thrown: Ref) -> bool:
     """False if the program has set no handler for uncaught exceptions."""
     if THREAD not in runtime.classes.boot.classes:
         return False
     this = current_thread(runtime)
-    default = runtime.get_static(runtime.classes.jdk(THREAD), "defaultUncaughtExceptionHandler")
-    if handler_ref := runtime.get(this, "uncaughtExceptionHandler") or default:
-        runtime.call(handler_ref, "uncaughtException", "(Ljava/lang/Thread;Ljava/lang/Throwable;)V", this, thrown_ref)
-    return bool(handler_ref)
+    default = runtime.classes.jdk(THREAD).get_static("defaultUncaughtExceptionHandler")
+    if handler := this["uncaughtExceptionHandler"] or default:
+        runtime.call(handler, "uncaughtException", "(Ljava/lang/Thread;Ljava/lang/Throwable;)V", this, thrown)
+    return bool(handler)

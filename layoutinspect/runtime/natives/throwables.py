@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import dropwhile, islice
-from typing import TYPE_CHECKING
 
 from layoutinspect.classfile.descriptors import OBJECT
+from layoutinspect.runtime.conversions import text_of
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.frames import JavaFrame, java_frames
+from layoutinspect.runtime.model import NULL, Method, Ref
 from layoutinspect.runtime.natives.table import native, returning
-from layoutinspect.runtime.natives.values import text_of
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 THROWABLE, ELEMENT = "java.lang.Throwable", "java.lang.StackTraceElement"
 _DEEPEST_TRACE = 1024  # as in HotSpot
@@ -22,80 +20,84 @@ _OBJECTS = f"[L{OBJECT};"
 returning(0, "java.lang.NullPointerException", "getExtendedNPEMessage")
 
 
+class _Frames(list[JavaFrame]):
+    """A throwable keeps its stack trace as positions in this list."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[Method, int], int] = {}
+
+    def number(self, frame: JavaFrame) -> int:
+        if (number := self._numbers.setdefault((frame.info.method, frame.bci), len(self))) == len(self):
+            self.append(frame)
+        return number
+
+
 @native(THROWABLE, "fillInStackTrace(I)")
-def fill_in_stack_trace(runtime: "Runtime", this: int, unused: int) -> int:
-    cls = runtime.class_of(this)
+def fill_in_stack_trace(runtime: Runtime, this: Ref, unused: int) -> Ref:
+    cls = this.cls
 
     def is_making_it(frame: JavaFrame) -> bool:
         method = frame.info.method
         return method.name in ("fillInStackTrace", "<init>") and cls.is_subtype_of(method.owner)
 
-    numbers = []
-    for frame in islice(dropwhile(is_making_it, java_frames()), _DEEPEST_TRACE):
-        numbers.append(runtime.frame_numbers.setdefault((frame.info.method, frame.bci), len(runtime.stack_frames)))
-        if numbers[-1] == len(runtime.stack_frames):
-            runtime.stack_frames.append(frame)
+    numbers = list(map(runtime.state(_Frames).number, islice(dropwhile(is_making_it, java_frames()), _DEEPEST_TRACE)))
     runtime.clock.charge(100 + 10 * len(numbers))
-    next_ref = 0
+    following = NULL
     # A real stack is never empty, so there is a piece even when we call the constructor ourselves.
     for first in reversed(range(0, len(numbers) or 1, FRAMES_IN_A_PIECE)):
-        next_ref = _piece(runtime, numbers[first : first + FRAMES_IN_A_PIECE], next_ref)
-    runtime.put(this, "backtrace", next_ref)
+        following = _piece(runtime, numbers[first : first + FRAMES_IN_A_PIECE], following)
+    this["backtrace"] = following
     if runtime.library.has_modules:
-        runtime.put(this, "depth", len(numbers))
+        this["depth"] = len(numbers)
     return this
 
 
-def _piece(runtime: "Runtime", numbers: list[int], next_ref: int) -> int:
+def _piece(runtime: Runtime, numbers: list[int], following: Ref) -> Ref:
     """Arrays of the types and lengths that HotSpot's has. Ours hold each frame's class, and its number plus one."""
     library, classes = runtime.library, runtime.classes
     word = "[J" if runtime.vm.machine.word_size == 8 else "[I"
-    part_refs = [0] * library.backtrace_slots
-    part_refs[library.backtrace_link] = next_ref
+    parts = [NULL] * library.backtrace_slots
+    parts[library.backtrace_link] = following
     for at, name in enumerate(("[S", "[I", _OBJECTS, word if library.backtrace_names_are_words else "[S")):
-        part_refs[at] = runtime.heap.allocate_array(classes.jdk(name).klass, FRAMES_IN_A_PIECE)
-    kept, mirrors = runtime.elements(part_refs[_NUMBERS]), runtime.elements(part_refs[_MIRRORS])
+        parts[at] = runtime.objects.allocate_array(classes.jdk(name), FRAMES_IN_A_PIECE)
+    kept, mirrors = parts[_NUMBERS].elements, parts[_MIRRORS].elements
     for at, number in enumerate(numbers):
-        kept[at], mirrors[at] = number + 1, runtime.stack_frames[number].info.method.owner.mirror
-    return runtime.array_of(OBJECT, part_refs)
+        kept[at], mirrors[at] = number + 1, runtime.state(_Frames)[number].info.method.owner.mirror.raw
+    return runtime.array_of(OBJECT, parts)
 
 
 @native(THROWABLE, "getOurStackTrace")
-def stack_trace(runtime: "Runtime", this: int) -> int:
-    kept_ref: int = runtime.get(this, "stackTrace")
-    if kept_ref and kept_ref != runtime.get_static(runtime.classes.jdk(THROWABLE), "UNASSIGNED_STACK"):
-        return kept_ref
-    element_refs: list[int] = []
-    for frame in _frames(runtime, this):
-        element_ref = _element(runtime, frame)
-        element_refs.append(element_ref)
-    trace_ref = runtime.array_of(ELEMENT, element_refs)
-    runtime.put(this, "stackTrace", kept_ref and trace_ref)  # null means that it is not writable
-    return trace_ref
+def stack_trace(runtime: Runtime, this: Ref) -> Ref:
+    kept: Ref = this["stackTrace"]
+    if kept and kept != runtime.classes.jdk(THROWABLE).get_static("UNASSIGNED_STACK"):
+        return kept
+    trace = runtime.array_of(ELEMENT, [_element(runtime, frame) for frame in _frames(runtime, this)])
+    this["stackTrace"] = kept and trace  # null means that it is not writable
+    return trace
 
 
-def describe(runtime: "Runtime", this: int) -> Iterator[str]:
+def describe(runtime: Runtime, this: Ref) -> Iterator[str]:
     """The lines that Java prints for an uncaught exception."""
     for level in range(_MOST_CAUSES):
-        yield "Caused by: " * bool(level) + text_of(runtime, "L", this)
+        yield ("Caused by: " if level else "") + text_of(runtime, "L", this)
         yield from (f"\tat {frame}" for frame in _frames(runtime, this))
         this = runtime.call(this, "getCause", "()Ljava/lang/Throwable;")
         if not this:
             return
 
 
-def _frames(runtime: "Runtime", this: int) -> list[JavaFrame]:
+def _frames(runtime: Runtime, this: Ref) -> list[JavaFrame]:
     frames: list[JavaFrame] = []
-    piece = runtime.get(this, "backtrace")
+    piece = this["backtrace"]
     while piece:
         runtime.clock.charge(FRAMES_IN_A_PIECE)
-        parts = runtime.elements(piece)
-        frames += (runtime.stack_frames[number - 1] for number in runtime.elements(parts[_NUMBERS]) if number)
+        parts = piece.references()
+        frames += (runtime.state(_Frames)[number - 1] for number in parts[_NUMBERS].elements if number)
         piece = parts[runtime.library.backtrace_link]
     return frames
 
 
-def _element(runtime: "Runtime", frame: JavaFrame) -> int:
+def _element(runtime: Runtime, frame: JavaFrame) -> Ref:
     runtime.clock.charge(100)
     method, this = frame.info.method, runtime.new(ELEMENT)
     module = method.owner.module if method.owner.in_jdk and runtime.library.has_modules else None
@@ -107,7 +109,6 @@ def _element(runtime: "Runtime", frame: JavaFrame) -> int:
     }
     for name, text in texts.items():
         if text:
-            text_ref = runtime.strings.intern(text)
-            runtime.put(this, name, text_ref)
-    runtime.put(this, "lineNumber", frame.line or -1)
+            this[name] = runtime.strings.intern(text)
+    this["lineNumber"] = frame.line or -1
     return this

@@ -2,18 +2,16 @@
 
 import re
 import struct
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classfile.shape import ACC_NATIVE
+from layoutinspect.runtime.conversions import byte_swapped
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import Function, Method, name_in
+from layoutinspect.runtime.model import NULL, Function, Method, Ref, Thrown, name_in, raw
 from layoutinspect.runtime.natives.members import member_of
 from layoutinspect.runtime.natives.table import made_for, native, returning
-from layoutinspect.runtime.natives.values import byte_swapped
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
 
 UNSAFE = "sun.misc.Unsafe jdk.internal.misc.Unsafe"
 _ACCESS = re.compile(r"(get|put|putOrdered|compareAndSwap|compareAndSet|compareAndExchange)([A-Z][a-z]+)(?:Volatile)?")
@@ -28,43 +26,44 @@ returning(1, "java.nio.Bits", "unaligned")
 
 
 @made_for(UNSAFE, "*(Ljava/lang/Object;J")
-def access(runtime: "Runtime", method: Method) -> Function | None:
+def access(runtime: Runtime, method: Method) -> Function | None:
     match = _ACCESS.fullmatch(method.name)
     if not match or not method.flags & ACC_NATIVE:
         return None
     verb, memory = match[1], runtime.heap.memory.bytes
-    form = struct.Struct("<" + runtime.addressing.code(PRIMITIVE_DESCRIPTORS.get(match[2].lower(), "L")))
+    descriptor = PRIMITIVE_DESCRIPTORS.get(match[2].lower(), "L")
+    form = struct.Struct("<" + runtime.addressing.code(descriptor))
 
-    def perform(this: int, holder_ref: int, offset: int, *values: Any) -> Any:
-        place = _place(runtime, holder_ref, offset, form.size)
-        (old,) = form.unpack_from(memory, place)
+    def perform(this: Ref, holder: Ref, offset: int, *values: Any) -> Any:
+        place = _place(runtime, holder, offset, form.size)
+        (old,), values = form.unpack_from(memory, place), tuple(map(raw, values))
         if verb.startswith("put") or (values and old == values[0]):
             form.pack_into(memory, place, values[-1])
-        return int(old == values[0]) if verb in ("compareAndSwap", "compareAndSet") else old
+        return (
+            int(old == values[0])
+            if verb in ("compareAndSwap", "compareAndSet")
+            else runtime.objects.value(descriptor, old)
+        )
 
     return perform
 
 
-def _place(runtime: "Runtime", holder_ref: int, offset: int, size: int) -> int:
-    place = runtime.heap.offset_of(holder_ref) + offset if holder_ref else -1
+def _place(runtime: Runtime, holder: Ref, offset: int, size: int) -> int:
+    place = holder.offset + offset if holder else -1
     if not 0 <= place <= runtime.heap.memory.size - size:
         raise UnsupportedError("Unsafe access outside the heap is not supported")
     return place
 
 
 @native(UNSAFE, "copyMemory(Ljava/lang/Object;")
-def copy_memory(
-    runtime: "Runtime", this: int, source_ref: int, start: int, target_ref: int, to: int, size: int
-) -> None:
+def copy_memory(runtime: Runtime, this: Ref, source: Ref, start: int, target: Ref, to: int, size: int) -> None:
     runtime.clock.charge(max(size, 0) // 256)
-    runtime.heap.memory.bytes.move(
-        _place(runtime, target_ref, to, size), _place(runtime, source_ref, start, size), size
-    )
+    runtime.heap.memory.bytes.move(_place(runtime, target, to, size), _place(runtime, source, start, size), size)
 
 
 @native(UNSAFE, "copySwapMemory0")
 def copy_swapped(
-    runtime: "Runtime", this: int, source_ref: int, start: int, target_ref: int, to: int, size: int, width: int
+    runtime: Runtime, this: Ref, source_ref: Ref, start: int, target_ref: Ref, to: int, size: int, width: int
 ) -> None:
     runtime.clock.charge_bytes(max(size, 0))
     memory = runtime.heap.memory.bytes
@@ -73,68 +72,66 @@ def copy_swapped(
 
 
 @native(UNSAFE, "objectFieldOffset(Ljava/lang/reflect/Field;) staticFieldOffset(Ljava/lang/reflect/Field;)")
-def field_offset(runtime: "Runtime", this: int, field_ref: int) -> int:
-    return int(member_of(runtime, field_ref).offset)
+def field_offset(runtime: Runtime, this: Ref, field: Ref) -> int:
+    return int(member_of(runtime, field).offset)
 
 
 @native(UNSAFE, "staticFieldBase(Ljava/lang/reflect/Field;)")
-def static_field_base(runtime: "Runtime", this: int, field_ref: int) -> int:
-    return int(member_of(runtime, field_ref).owner.mirror)
+def static_field_base(runtime: Runtime, this: Ref, field: Ref) -> object:
+    return member_of(runtime, field).owner.mirror
 
 
 @native(UNSAFE, "objectFieldOffset(Ljava/lang/Class;")
-def named_field_offset(runtime: "Runtime", this: int, class_ref: int, name_ref: int) -> int:
+def named_field_offset(runtime: Runtime, this: Ref, mirror: Ref, name_ref: Ref) -> int:
     name = runtime.strings.text(name_ref)
-    return (runtime.mirrored(class_ref).field(name) or runtime.throw("java.lang.InternalError", name)).offset
+    return (mirror.mirrored.field(name) or runtime.throw("java.lang.InternalError", name)).offset
 
 
 @native(UNSAFE, "arrayBaseOffset")
-def array_base(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return runtime.mirrored(class_ref).klass.elements_at
+def array_base(runtime: Runtime, this: Ref, mirror: Ref) -> int:
+    return mirror.mirrored.klass.elements_at
 
 
 @native(UNSAFE, "arrayIndexScale")
-def array_scale(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return runtime.mirrored(class_ref).klass.element_size
+def array_scale(runtime: Runtime, this: Ref, mirror: Ref) -> int:
+    return mirror.mirrored.klass.element_size
 
 
 @native(UNSAFE, "addressSize addressSize0")
-def address_size(runtime: "Runtime", this: int) -> int:
+def address_size(runtime: Runtime, this: Ref) -> int:
     return runtime.vm.machine.word_size
 
 
 @native(UNSAFE, "ensureClassInitialized")
-def ensure_initialised(runtime: "Runtime", this: int, class_ref: int) -> None:
-    runtime.initialise(runtime.mirrored(class_ref), "Unsafe")
+def ensure_initialised(runtime: Runtime, this: Ref, mirror: Ref) -> None:
+    runtime.initialise(mirror.mirrored, "Unsafe")
 
 
 @native("jdk.internal.access.SharedSecrets", "ensureClassInitialized")
-def ensure_secret_initialised(runtime: "Runtime", class_ref: int) -> None:
-    ensure_initialised(runtime, 0, class_ref)
+def ensure_secret_initialised(runtime: Runtime, mirror: Ref) -> None:
+    ensure_initialised(runtime, NULL, mirror)
 
 
 @native(UNSAFE, "shouldBeInitialized")
-def should_be_initialised(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return int(runtime.mirrored(class_ref).state != "initialised")
+def should_be_initialised(runtime: Runtime, this: Ref, mirror: Ref) -> int:
+    return int(mirror.mirrored.state != "initialised")
 
 
 @native(UNSAFE, "allocateInstance")
-def allocate_instance(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return runtime.new(runtime.mirrored(class_ref))
+def allocate_instance(runtime: Runtime, this: Ref, mirror: Ref) -> Ref:
+    return runtime.new(mirror.mirrored)
 
 
 @native(UNSAFE, "throwException")
-def throw(runtime: "Runtime", this: int, throwable_ref: int) -> NoReturn:
-    runtime.rethrow(runtime.not_null(throwable_ref))
+def throw(runtime: Runtime, this: Ref, throwable: Ref) -> NoReturn:
+    raise Thrown(throwable.not_null())
 
 
 @made_for("java.nio.Bits", "unsafe")
-def the_unsafe(runtime: "Runtime", method: Method) -> Function:
-    return lambda: runtime.get_static(
-        runtime.initialise(runtime.classes.jdk(name_in(method.descriptor[2:]))), "theUnsafe"
-    )
+def the_unsafe(runtime: Runtime, method: Method) -> Function:
+    return lambda: runtime.initialise(runtime.classes.jdk(name_in(method.descriptor[2:]))).get_static("theUnsafe")
 
 
 @native("java.nio.Bits", "byteOrder")
-def byte_order(runtime: "Runtime") -> int:
-    return runtime.get_static(runtime.initialise(runtime.classes.jdk("java.nio.ByteOrder")), "LITTLE_ENDIAN")
+def byte_order(runtime: Runtime) -> object:
+    return runtime.initialise(runtime.classes.jdk("java.nio.ByteOrder")).get_static("LITTLE_ENDIAN")

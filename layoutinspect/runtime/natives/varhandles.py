@@ -4,19 +4,18 @@ import operator
 import re
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from layoutinspect.classfile.descriptors import method_type
 from layoutinspect.classfile.pool import MemberRef
 from layoutinspect.classfile.shape import ACC_FINAL, ClassShape, Field
+from layoutinspect.runtime.conversions import boxed, unboxed
+from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import Function, JavaClass, is_reference
-from layoutinspect.runtime.natives.classes import caller, mirror_or_null
+from layoutinspect.runtime.model import Function, JavaClass, Ref, is_reference, raw
+from layoutinspect.runtime.natives.classes import caller
 from layoutinspect.runtime.natives.table import native, returning
-from layoutinspect.runtime.natives.values import boxed, unboxed
-
-if TYPE_CHECKING:
-    from layoutinspect.runtime.core import Runtime
+from layoutinspect.runtime.throwing import refuse_index
 
 HANDLES, VAR_HANDLE = "java.lang.invoke.MethodHandles", "java.lang.invoke.VarHandle"
 LOOKUP = f"{HANDLES}$Lookup"
@@ -39,55 +38,49 @@ returning(None, VAR_HANDLE, "fullFence acquireFence releaseFence loadLoadFence s
 
 
 @native(HANDLES, "lookup() publicLookup privateLookupIn")
-def lookup(runtime: "Runtime", *arguments: int) -> int:
+def lookup(runtime: Runtime, *arguments: int) -> Ref:
     this = runtime.new(LOOKUP)
-    class_ref = mirror_or_null(runtime, caller(runtime))
-    runtime.put(this, "lookupClass", class_ref)
+    this["lookupClass"] = runtime.classes.mirror(caller(runtime))
     return this
 
 
 @native(LOOKUP, "accessClass")
-def access_class(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return class_ref
+def access_class(runtime: Runtime, this: Ref, mirror: Ref) -> Ref:
+    return mirror
 
 
 @native(LOOKUP, "ensureInitialized")
-def ensure_initialised(runtime: "Runtime", this: int, class_ref: int) -> int:
-    return runtime.initialise(runtime.mirrored(class_ref), "Lookup.ensureInitialized").mirror
+def ensure_initialised(runtime: Runtime, this: Ref, mirror: Ref) -> Ref:
+    return runtime.initialise(mirror.mirrored, "Lookup.ensureInitialized").mirror
 
 
-def _handle(runtime: "Runtime", kind: int, descriptor: str, offset: int = 0, holder: JavaClass | None = None) -> int:
+def _handle(runtime: Runtime, kind: int, descriptor: str, offset: int = 0, holder: JavaClass | None = None) -> Ref:
     this = runtime.new(runtime.classes.built_in(ClassShape(_OURS, VAR_HANDLE, ACC_FINAL, _FIELDS)))
-    for field, value in zip(_FIELDS, (kind, offset, ord(descriptor[0]), holder.mirror if holder else 0), strict=True):
-        runtime.put(this, field.name, value)
+    this["kind"], this["offset"], this["typeCode"] = kind, offset, ord(descriptor[0])
+    this["holder"] = runtime.classes.mirror(holder)
     return this
 
 
 @native(LOOKUP, "findVarHandle findStaticVarHandle")
-def field_handle(runtime: "Runtime", this: int, class_ref: int, name_ref: int, type_ref: int) -> int:
-    cls, signature = (
-        runtime.mirrored(class_ref),
-        (runtime.strings.text(name_ref), runtime.mirrored(type_ref).descriptor),
-    )
+def field_handle(runtime: Runtime, this: Ref, mirror: Ref, name: Ref, type_ref: Ref) -> Ref:
+    cls, signature = (mirror.mirrored, (runtime.strings.text(name), type_ref.mirrored.descriptor))
     slot = cls.find_field(signature) or runtime.throw("java.lang.NoSuchFieldException", signature[0])
     holder = runtime.initialise(slot.owner, "a VarHandle") if slot.is_static else None
     return _handle(runtime, _STATIC if holder else _INSTANCE, slot.descriptor, slot.offset, holder)
 
 
 @native(HANDLES, "arrayElementVarHandle")
-def element_handle(runtime: "Runtime", class_ref: int) -> int:
-    return _handle(runtime, _ELEMENT, runtime.mirrored(class_ref).descriptor[1:])
+def element_handle(runtime: Runtime, mirror: Ref) -> Ref:
+    return _handle(runtime, _ELEMENT, mirror.mirrored.descriptor[1:])
 
 
 @native(HANDLES, "byteArrayViewVarHandle")
-def view_handle(runtime: "Runtime", class_ref: int, order_ref: int) -> int:
-    is_big = order_ref == runtime.get_static(runtime.class_of(order_ref), "BIG_ENDIAN")
-    return _handle(
-        runtime, _BIG_ENDIAN_VIEW if is_big else _LITTLE_ENDIAN_VIEW, runtime.mirrored(class_ref).descriptor[1:]
-    )
+def view_handle(runtime: Runtime, mirror: Ref, order: Ref) -> Ref:
+    is_big = order == order.cls.get_static("BIG_ENDIAN")
+    return _handle(runtime, _BIG_ENDIAN_VIEW if is_big else _LITTLE_ENDIAN_VIEW, mirror.mirrored.descriptor[1:])
 
 
-def link_access(runtime: "Runtime", call: MemberRef) -> Function:
+def link_access(runtime: Runtime, call: MemberRef) -> Function:
     """A signature-polymorphic call: the site's descriptor says what it passes and expects."""
     match = _MODE.fullmatch(call.name)
     if match is None:
@@ -97,12 +90,12 @@ def link_access(runtime: "Runtime", call: MemberRef) -> Function:
     mode, (parameters, returns) = match[1], method_type(call.descriptor)
     memory = runtime.heap.memory.bytes
 
-    def access(this: int, *arguments: Any) -> Any:
-        kind, descriptor = runtime.get(this, "kind"), chr(runtime.get(this, "typeCode"))
-        form = struct.Struct("<>"[kind == _BIG_ENDIAN_VIEW] + runtime.addressing.code(descriptor))
+    def access(this: Ref, *arguments: Any) -> Any:
+        kind, descriptor = this["kind"], chr(this["typeCode"])
+        form = struct.Struct((">" if kind == _BIG_ENDIAN_VIEW else "<") + runtime.addressing.code(descriptor))
         place, coordinates = _locate(runtime, this, kind, form.size, arguments)
         values = [
-            unboxed(runtime, descriptor, value) if is_reference(given) else _primitive_for(descriptor, value)
+            raw(unboxed(runtime, descriptor, value)) if is_reference(given) else _primitive_for(descriptor, value)
             for given, value in zip(parameters[coordinates:], arguments[coordinates:], strict=True)
         ]
         (old,) = form.unpack_from(memory, place)
@@ -116,13 +109,10 @@ def link_access(runtime: "Runtime", call: MemberRef) -> Function:
             return int(is_expected)
         if returns == "V":
             return None
-        return (
-            boxed(runtime, descriptor, old)
-            if is_reference(returns)
-            else unboxed(runtime, returns, old)
-            if is_reference(descriptor)
-            else old
-        )
+        old = runtime.objects.value(descriptor, old)
+        if is_reference(returns):
+            return boxed(runtime, descriptor, old)
+        return unboxed(runtime, returns, old) if is_reference(descriptor) else old
 
     return access
 
@@ -133,15 +123,14 @@ def _primitive_for(descriptor: str, value: float) -> float:
     return value
 
 
-def _locate(runtime: "Runtime", this: int, kind: int, size: int, arguments: tuple[Any, ...]) -> tuple[int, int]:
+def _locate(runtime: Runtime, this: Ref, kind: int, size: int, arguments: tuple[Any, ...]) -> tuple[int, int]:
     """The offset in the heap, and how many arguments it took to say where."""
-    offset_of = runtime.heap.offset_of
     if kind == _STATIC:
-        return offset_of(runtime.get(this, "holder")) + runtime.get(this, "offset"), 0
+        return this["holder"].offset + this["offset"], 0
     if kind == _INSTANCE:
-        return offset_of(runtime.not_null(arguments[0])) + runtime.get(this, "offset"), 1
+        return arguments[0].offset + this["offset"], 1
     array, index = arguments[:2]
-    klass = runtime.class_of(array).klass
-    if index < 0 or index * klass.element_size + size > len(runtime.elements(array)) * klass.element_size:
-        runtime.namespace["throw_bounds"](array, index)
-    return offset_of(array) + klass.elements_at + index * klass.element_size, 2
+    klass = array.cls.klass
+    if index < 0 or index * klass.element_size + size > len(array.elements) * klass.element_size:
+        refuse_index(runtime, array, index)
+    return array.offset + klass.elements_at + index * klass.element_size, 2

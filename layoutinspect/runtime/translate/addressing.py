@@ -1,10 +1,9 @@
 """Python expressions for places in the heap, given the VM's header and its way from a reference to an object."""
 
-from layoutinspect.heap.memory import FORMATS
-from layoutinspect.heap.raw import RawHeap
+from struct import calcsize
 
-_SIZES = {"b": 1, "B": 1, "h": 2, "H": 2, "i": 4, "I": 4, "f": 4, "q": 8, "Q": 8, "d": 8}
-_UNSIGNED = {1: "B", 2: "H", 4: "I", 8: "Q"}
+from layoutinspect.heap.memory import FORMATS, UNSIGNED
+from layoutinspect.heap.raw import RawHeap
 
 
 class Addressing:
@@ -13,7 +12,7 @@ class Addressing:
     def __init__(self, heap: RawHeap) -> None:
         self._heap = heap
         self._is_direct = heap.access.is_direct
-        self._reference_code = _UNSIGNED[heap.vm.machine.reference_size]
+        self._reference_code = UNSIGNED[heap.vm.machine.reference_size]
 
     def globals(self) -> dict[str, object]:
         return {
@@ -26,7 +25,7 @@ class Addressing:
         return FORMATS.get(descriptor, self._reference_code)
 
     def size(self, descriptor: str) -> int:
-        return _SIZES[self.code(descriptor)]
+        return calcsize(self.code(descriptor))
 
     def index(self, offset: int, descriptor: str) -> int:
         return self._index(offset, self.size(descriptor))
@@ -50,16 +49,16 @@ class Addressing:
 
     def class_word(self, reference: str) -> str:
         table = self._heap.classes
-        word = self._place(reference, self._index(table.at, table.size), _UNSIGNED[table.size])
+        word = self._place(reference, self._index(table.at, table.size), UNSIGNED[table.size])
         if table.shift:
             word += f">>{table.shift}"
         return word if table.shift + table.mask.bit_length() == 8 * table.size else f"{word}&{table.mask}"
 
     def _index(self, offset: int, size: int) -> int:
-        return (offset - self._heap.bias * self._is_direct) // size
+        return (offset - (self._heap.bias if self._is_direct else 0)) // size
 
     def _place(self, reference: str, index: int | str, code: str) -> str:
-        scale = self._heap.shift * self._is_direct - (_SIZES[code].bit_length() - 1)
+        scale = (self._heap.shift if self._is_direct else 0) - (calcsize(code).bit_length() - 1)
         start = reference if self._is_direct else f"offset_of({reference})"
         if scale:
             start = f"({start}<<{scale})" if scale > 0 else f"({start}>>{-scale})"

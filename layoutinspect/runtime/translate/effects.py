@@ -1,19 +1,35 @@
 """The instructions that touch the heap, a class or another method."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT, method_type
 from layoutinspect.classfile.instructions import Instruction
 from layoutinspect.classfile.pool import ConstantPool
+from layoutinspect.runtime.model import Body, Method
+from layoutinspect.runtime.translate.addressing import Addressing
 from layoutinspect.runtime.translate.path import Path
 from layoutinspect.runtime.translate.values import Value, literal, type_of
 
-if TYPE_CHECKING:
-    from layoutinspect.runtime.sites import Sites
-
 _NUMBER_TYPES = {grammar.INTEGER: "I", grammar.FLOAT: "F", grammar.LONG: "J", grammar.DOUBLE: "D"}
 _ELEMENTS = {"i": "I", "l": "J", "f": "F", "d": "D", "a": "L", "b": "B", "c": "C", "s": "S"}
+
+
+class Sites(Protocol):
+    """What translation may ask about a method's sites. Nothing is loaded or initialised to answer."""
+
+    method: Method
+    body: Body
+    addressing: Addressing
+
+    def name(self, kind: str, operand: int) -> str:
+        """The global that holds the site once it is linked."""
+
+    def settled_field(self, index: int) -> int | None: ...
+
+    def settled_constant(self, index: int) -> float | None: ...
+
+    def has_one_target(self, index: int) -> bool: ...
 
 
 class Result(NamedTuple):
@@ -22,15 +38,16 @@ class Result(NamedTuple):
     text: str
     type: str
     is_new: bool = False
+    allocates: bool = False
 
 
 class Effects:
     """Each method is named after its instruction, emits its statements, and returns what it pushes, if anything."""
 
-    def __init__(self, sites: "Sites") -> None:
+    def __init__(self, sites: Sites) -> None:
         self._sites = sites
         self._symbols = sites.body.symbols
-        self._at = sites.runtime.addressing
+        self._at = sites.addressing
 
     def translate(self, path: Path, instruction: Instruction) -> Result | Value | None:
         op = instruction.op
@@ -41,7 +58,7 @@ class Effects:
     def _site(self, path: Path, instruction: Instruction, kind: str = "", only_if: str = "") -> str:
         name = self._sites.name(kind or instruction.op, instruction.operand)
         if name not in path.known:
-            path.emit(f"if {only_if}{name} is None: link({name[1:]})")
+            path.emit_link(f"{only_if}{name} is None", name[1:])
             if not only_if:
                 path.known.add(name)
         return name
@@ -115,11 +132,13 @@ class Effects:
         return Result(self._at.length(array.text), "I")
 
     def _new(self, path: Path, instruction: Instruction) -> Result:
-        return Result(f"{self._site(path, instruction)}()", "A", is_new=True)
+        return Result(f"{self._site(path, instruction)}()", "A", is_new=True, allocates=True)
 
     def _newarray(self, path: Path, instruction: Instruction) -> Result:
         lengths = [path.pop().exact for _ in range(instruction.extra or 1)]
-        return Result(f"{self._site(path, instruction)}({','.join(reversed(lengths))})", "A", is_new=True)
+        return Result(
+            f"{self._site(path, instruction)}({','.join(reversed(lengths))})", "A", is_new=True, allocates=True
+        )
 
     _anewarray = _multianewarray = _newarray
 
@@ -165,6 +184,6 @@ class Effects:
             target += f"[{self._at.class_word(arguments[0].text)}]"
         call = f"{target}({','.join(each.exact for each in arguments)})"
         if returns != "V":
-            return Result(call, type_of(returns))
-        path.emit(call)
+            return Result(call, type_of(returns), allocates=True)
+        path.emit_allocating(call)
         return None

@@ -5,14 +5,15 @@ Python has no goto. Code that only one path leads to is nested where that path i
 """
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from layoutinspect.classfile.descriptors import method_type, slots
 from layoutinspect.classfile.instructions import ENDS, JUMPS, Instruction
 from layoutinspect.classfile.shape import ACC_STATIC, ACC_SYNCHRONIZED
+from layoutinspect.classfile.stack import COPIES, jump_targets
 from layoutinspect.errors import ClassFormatError
-from layoutinspect.runtime.translate.effects import Effects, Result
-from layoutinspect.runtime.translate.path import Line, NotFloatingError, Path
+from layoutinspect.runtime.failures import UnsupportedError
+from layoutinspect.runtime.translate.effects import Effects, Result, Sites
+from layoutinspect.runtime.translate.path import Line, NotFloatingError, Path, fetch
 from layoutinspect.runtime.translate.values import (
     BINARY,
     UNARY,
@@ -25,24 +26,21 @@ from layoutinspect.runtime.translate.values import (
     variable,
 )
 
-if TYPE_CHECKING:
-    from layoutinspect.runtime.sites import Sites
-
 _DEEPEST_NESTING = 40  # Python allows 100 levels of indentation
 _LOADS, _STORES = ({f"{prefix}{stem}" for prefix in "ilfda"} for stem in ("load", "store"))
 _RETURNS = {f"{prefix}return" for prefix in "ilfda"}
 _CONSTANTS = {f"{prefix}const" for prefix in "ilfd"}
 _DIVISIONS = {"idiv", "ldiv", "irem", "lrem"}
-# How many slots are copied, and how many they are put under.
-COPIES = {"dup": (1, 0), "dup_x1": (1, 1), "dup_x2": (1, 2), "dup2": (2, 0), "dup2_x1": (2, 1), "dup2_x2": (2, 2)}
+_MOST_FETCHES = 10_000_000  # references times instructions; the JDK's largest methods stay far below
 _LOCAL_PREFIXES = {"A": "a", "F": "f", "D": "f"}
 _ZERO = literal(0, "I")
 
 
-def translate(sites: "Sites") -> list[Line]:
-    """The lines of a function called `method`."""
+def translate(sites: Sites) -> tuple[list[Line], list[str]]:
+    """The lines of a function called `method`, and its local variables that hold references."""
     try:
-        return _Translation(sites).lines()
+        translation = _Translation(sites)
+        return translation.lines(), translation.variables
     except IndexError:
         raise ClassFormatError(
             f"corrupt class file: {sites.method} takes more from its stack than it put there"
@@ -64,7 +62,7 @@ def _met(types: list[str]) -> list[Value]:
 
 
 class _Translation:
-    def __init__(self, sites: "Sites") -> None:
+    def __init__(self, sites: Sites) -> None:
         self._sites = sites
         self._method, self._body = sites.method, sites.body
         self._returns = type_of(method_type(self._method.descriptor).returns)
@@ -76,10 +74,11 @@ class _Translation:
         self._pending = list(self._stacks)
         self._section = 0
         self._loops = bool(self._body.handlers)
-        keeps_this = not self._method.flags & ACC_STATIC and not any(
-            each.op == "astore" and not each.operand for each in instructions
-        )
-        self._always_known = {"a0"} if keeps_this else set()
+        stored = {f"a{each.operand}": None for each in instructions if each.op == "astore"}
+        self._always_known = set() if self._method.flags & ACC_STATIC or "a0" in stored else {"a0"}
+        self.variables = list({name: None for name in self._parameters() if name[0] == "a"} | stored)
+        if len(self.variables) * len(instructions) > _MOST_FETCHES:
+            raise UnsupportedError(f"{self._method} has too many references in too much code")
 
     def lines(self) -> list[Line]:
         sections: dict[int, list[Line]] = {}
@@ -87,22 +86,24 @@ class _Translation:
             self._section = label = self._pending.pop()
             sections[label] = []
             self._follow(
-                Path(sections[label], _met(self._stacks[label]), self._always_known.copy()), self._position[label]
+                Path(sections[label], _met(self._stacks[label]), self._always_known.copy(), self.variables),
+                self._position[label],
             )
         lines: list[Line] = []
         for label in sorted(sections):
             is_guarded = label or self._loops
             lines += _nested(f"if pc=={label}:", sections[label]) if is_guarded else sections[label]
         if self._body.handlers:
-            lines = [*_nested("try:", lines), _line("except CATCHABLE as e: pc,x0=catch(e)")]
+            handling = [_line("pc,x0=catch(e)"), (0, fetch(self.variables), 0, self.variables)]
+            lines = [*_nested("try:", lines), *_nested("except CATCHABLE as e:", handling)]
         if self._loops:
             lines = [_line("pc=0"), *_nested("while True:", lines)]
         if self._method.flags & ACC_SYNCHRONIZED:
-            subject = "own_mirror()" if self._method.flags & ACC_STATIC else "a0"
+            subject = "own_class.mirror" if self._method.flags & ACC_STATIC else "hold(a0)"
             lines = [
-                _line(f"am={subject};monitorenter(am)"),
+                _line(f"locked={subject};monitorenter(locked.raw)"),
                 *_nested("try:", lines),
-                _line("finally: monitorexit(am)"),
+                _line("finally: monitorexit(locked.raw)"),
             ]
         if any(each.op.startswith("invoke") for each in self._instructions):
             lines.insert(0, _line("tick()"))
@@ -120,10 +121,8 @@ class _Translation:
         ways_in = Counter([0])
         forced = {handler.target for handler in self._body.handlers}
         for instruction, following in zip(self._instructions, [*self._instructions[1:], None], strict=True):
-            if instruction.op in JUMPS:
-                ways_in[instruction.operand] += 1
-            elif instruction.cases is not None:
-                ways_in.update({instruction.operand, *instruction.cases.values()})
+            if instruction.op in JUMPS or instruction.cases is not None:
+                ways_in.update(set(jump_targets(instruction)))
             if following and instruction.op not in ENDS:
                 ways_in[following.bci] += 1
                 if instruction.op == "jsr":
@@ -219,9 +218,12 @@ class _Translation:
             return op == "nop"
         return True
 
-    def _store(self, path: Path, local: Value, text: str, is_not_null: bool = False) -> None:
+    def _store(self, path: Path, local: Value, text: str, is_not_null: bool = False, allocates: bool = False) -> None:
         path.release(local.text)
-        path.assign(local.text, text)
+        if allocates:
+            path.emit_allocating(text, local.text)
+        else:
+            path.assign(local.text, text)
         if is_not_null:
             path.known.add(local.text)
 
@@ -233,10 +235,10 @@ class _Translation:
                 path.emit(f"return {result.text}")
                 return None
             if consumer.op in _STORES:
-                self._store(path, _local(consumer.operand, result.type), result.text, result.is_new)
+                self._store(path, _local(consumer.operand, result.type), result.text, result.is_new, result.allocates)
                 return following + 1
         temporary = path.temporary(result.type)
-        self._store(path, temporary, result.text, result.is_new)
+        self._store(path, temporary, result.text, result.is_new, result.allocates)
         path.stack.append(temporary)
         return following
 
@@ -269,8 +271,8 @@ class _Translation:
         test = condition({"ifnull": "eq", "ifnonnull": "ne"}.get(op, op[-2:]), left, right)
         if isinstance(test, bool):
             return self._position[instruction.operand] if test else following
-        self._branch(path, f"if {test}:", instruction.operand, left.text * (op == "ifnonnull"))
-        self._branch(path, "else:", self._instructions[following].bci, left.text * (op == "ifnull"))
+        self._branch(path, f"if {test}:", instruction.operand, left.text if op == "ifnonnull" else "")
+        self._branch(path, "else:", self._instructions[following].bci, left.text if op == "ifnull" else "")
         return None
 
     def _switch(self, path: Path, cases: dict[int, int], default: int) -> None:

@@ -5,10 +5,14 @@ from itertools import count
 
 from layoutinspect.runtime.translate.values import Value, variable
 
-Line = tuple[int, str, int, Sequence[Value]]
-"""Its indentation, its text, its instruction's bci, and the operands in use."""
+Line = tuple[int, str, int, Sequence[str]]
+"""Its indentation, its text, its instruction's bci, and the references that it must keep or fetch."""
 
 _LONGEST_EXPRESSION = 300
+
+
+def fetch(names: Sequence[str]) -> str:
+    return f"if moved: [{','.join(names)}]=fetch()"
 
 
 class NotFloatingError(Exception):
@@ -16,9 +20,13 @@ class NotFloatingError(Exception):
 
 
 class Path:
-    __slots__ = ("bci", "indent", "known", "lines", "popped", "stack")
+    __slots__ = ("bci", "indent", "known", "lines", "popped", "stack", "variables")
 
-    def __init__(self, lines: list[Line], stack: list[Value], known: set[str], indent: int = 0) -> None:
+    def __init__(
+        self, lines: list[Line], stack: list[Value], known: set[str], variables: Sequence[str], indent: int = 0
+    ) -> None:
+        self.variables = variables
+        """The method's local variables that hold references."""
         self.lines = lines
         self.stack = stack
         self.known = known
@@ -29,12 +37,30 @@ class Path:
         """The current instruction's operands."""
 
     def branch(self) -> "Path":
-        branch = Path(self.lines, self.stack.copy(), self.known.copy(), self.indent + 1)
+        branch = Path(self.lines, self.stack.copy(), self.known.copy(), self.variables, self.indent + 1)
         branch.bci = self.bci
         return branch
 
-    def emit(self, text: str) -> None:
-        self.lines.append((self.indent, text, self.bci, (*self.stack, *self.popped)))
+    def emit(self, text: str, references: Sequence[str] = ()) -> None:
+        self.lines.append((self.indent, text, self.bci, references))
+
+    def emit_allocating(self, expression: str, result: str = "") -> None:
+        """A statement during which objects can move."""
+        kept = self._references(self.stack)
+        self.emit(f"{result}={expression}" if result else expression, kept)
+        self.known.discard(result)
+        if kept:
+            fetched = [name for name in kept if name != result]
+            self.emit(fetch(fetched), fetched)
+
+    def emit_link(self, condition: str, number: str) -> None:
+        """Linking comes before the instruction, whose operands are still needed."""
+        kept = self._references([*self.stack, *self.popped])
+        self.emit(f"if {condition}: [{','.join(kept)}]=link({number})", kept)
+
+    def _references(self, operands: list[Value]) -> Sequence[str]:
+        temporaries = {each.text: None for each in operands if each.type == "A" and each.text[0] in "rx"}
+        return [*self.variables, *temporaries] if temporaries else self.variables
 
     def push(self, value: Value) -> None:
         self.stack.append(self.held(value) if len(value.text) > _LONGEST_EXPRESSION else value)

@@ -5,6 +5,8 @@ from functools import partial
 
 from msgspec import Struct
 
+from layoutinspect.runtime.arithmetic import compare
+
 _SMALL = 0x3FFF_FFFF  # Python compares numbers of up to 30 bits fastest
 _BITS = {"I": 32, "J": 64}
 _TYPES = {"i": "I", "l": "J", "f": "F", "d": "D", "a": "A"}
@@ -139,7 +141,7 @@ _TRUE_FOR = {"eq": (0,), "ne": (-1, 1), "lt": (-1,), "ge": (0, 1), "gt": (1,), "
 def condition(relation: str, left: Value, right: Value) -> str | bool:
     """A bool if it is known now."""
     if left.constant is not None and right.constant is not None:
-        return (left.constant > right.constant) - (left.constant < right.constant) in _TRUE_FOR[relation]
+        return compare(left.constant, right.constant, 0) in _TRUE_FOR[relation]
     if left.comparison and right.constant == 0:
         first, second, if_unordered = left.comparison
         if if_unordered and relation in _OPPOSITES and if_unordered in _TRUE_FOR[relation]:

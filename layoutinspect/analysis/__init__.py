@@ -1,1 +1,0 @@
-"""Questions about layouts: data in, data out."""

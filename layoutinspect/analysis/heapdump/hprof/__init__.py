@@ -1,1 +1,0 @@
-"""Reading `.hprof` files. This package needs the extra `[heapdump]`."""

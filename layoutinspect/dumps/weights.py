@@ -1,0 +1,95 @@
+"""`heapdump stats` and `heapdump estimates`."""
+
+from typing import Unpack
+
+from layoutinspect.classpath.parallel import Progress
+from layoutinspect.dumps.choices import (
+    Choice,
+    chosen,
+    is_only_flags,
+    single_changes,
+    unmodelled_flags,
+    whole_vms,
+)
+from layoutinspect.dumps.dumped import DumpedHeap
+from layoutinspect.dumps.listed import ListedHeap
+from layoutinspect.dumps.opening import open_dump
+from layoutinspect.dumps.piped import as_regular_file
+from layoutinspect.dumps.results import DumpEstimates, DumpStats
+from layoutinspect.errors import InputError, VMError
+from layoutinspect.files import PathLike
+from layoutinspect.hprof.signature import is_heap_dump
+from layoutinspect.vm.model import VM
+from layoutinspect.vm.spec import resolve_vms
+from layoutinspect.workspace import Options, VMs, Workspace, as_list
+
+Heap = DumpedHeap | ListedHeap
+
+
+def dump_stats(
+    path: PathLike, vm: VMs = (), *, histogram: int | None = None, **options: Unpack[Options]
+) -> list[DumpStats]:
+    """Count, bytes and padding by class, of a heap dump or a class histogram.
+
+    Without `vm`, on the VM that made it, as far as the file tells. Each `vm` overrules that.
+    `histogram` chooses among several in the file: 1 is the first, and -1 the last.
+    """
+    vm = as_list(vm)
+    workspace = Workspace((), whole_vms(vm), **options)
+    heap = read_heap(path, workspace, None, histogram, options.get("progress"))
+    choices = chosen(vm, heap.source, workspace.registry)
+    if isinstance(heap, ListedHeap):  # its bytes are measured, so a VM can only explain them
+        return [heap.made_by(each.vm).weigh(*each) for each in choices]
+    return [heap.weigh(*each) for each in choices]
+
+
+def dump_estimates(
+    path: PathLike,
+    vm: VMs = (),
+    *,
+    source_vm: str | VM | None = None,
+    histogram: int | None = None,
+    **options: Unpack[Options],
+) -> DumpEstimates:
+    """The heap of a dump or a class histogram on each VM. `source_vm` says which VM made the file.
+
+    Without `vm`, on those that differ from that VM in one thing.
+    """
+    vm = as_list(vm)
+    if source_vm and is_only_flags(source_vm):
+        raise InputError(f'the VM that made the file needs its release too, as in "17 {source_vm}"')
+    workspace = Workspace((), source_vm or (), **options)
+    resolve_vms(whole_vms(vm), workspace.registry)  # refuses a wrong VM before a long read
+    if len(workspace.vms) > 1:
+        raise InputError(f"one VM made the file, not {len(workspace.vms)}")
+    heap = read_heap(path, workspace, workspace.vms[0] if source_vm else None, histogram, options.get("progress"))
+    choices = chosen(vm, heap.source, workspace.registry) if vm else single_changes(heap.source, workspace.registry)
+    for choice in choices:
+        if cause := next(unmodelled_flags(choice.vm, heap.vm), None):
+            raise VMError(
+                f'--vm "{choice.vm.spec}": {cause}. If the VM that made the file had it too, say so with --source-vm'
+            )
+    source = heap.weigh(heap.vm, heap.source.caveats)
+    projections = [project(heap, each) for each in choices]
+    for each in projections:
+        if each.vm.spec != heap.vm.spec and (each.classes, each.ranges) == (source.classes, source.ranges):
+            each.notes.append("No object changes its size on this VM, and nothing but objects is weighed.")
+    return DumpEstimates(source, projections)
+
+
+def project(heap: Heap, choice: Choice) -> DumpStats:
+    """A projection rests on what its start does, however fully its own VM was stated."""
+    return heap.weigh(choice.vm, list(dict.fromkeys([*heap.source.caveats, *choice.caveats])))
+
+
+def read_heap(
+    given: PathLike, workspace: Workspace, stated: VM | None, histogram: int | None, progress: Progress | None
+) -> Heap:
+    with as_regular_file(given) as path:
+        if not is_heap_dump(path) and not str(path).endswith(".hprof"):
+            return ListedHeap(path, workspace, stated, histogram)
+        if histogram is not None:
+            raise InputError(f"{path}: --histogram chooses among class histograms, and this is a heap dump")
+        with open_dump(path, progress) as dump:
+            census, _ = dump.census()
+        return DumpedHeap(path, census, workspace, stated)

@@ -1,0 +1,1 @@
+"""Reading `.hprof` files. All but `census` and `signature` needs the extra `[heapdump]`."""

@@ -1,0 +1,1 @@
+"""One class at a time: its layout, its metadata, and both against a real JVM."""

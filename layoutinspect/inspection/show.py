@@ -1,0 +1,123 @@
+"""Layouts explained: what each byte is for, how much room is left, and what an edit would cost."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Unpack
+
+from msgspec import Struct, field
+
+from layoutinspect.classfile.shape import Field
+from layoutinspect.classpath.loader import Found
+from layoutinspect.errors import InputError
+from layoutinspect.files import PathLike
+from layoutinspect.findings import Findings, begin
+from layoutinspect.layout.declarations import parse_fields
+from layoutinspect.layout.edits import edited, hierarchy, spare_bytes
+from layoutinspect.layout.engine import Layouts
+from layoutinspect.layout.regions import Region, regions
+from layoutinspect.vm.model import VM
+from layoutinspect.vm.records import ClassLayout
+from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace, as_list
+
+
+class Explained(Struct, frozen=True):
+    layout: ClassLayout
+    regions: list[Region]
+    spare: int
+    """Bytes that it can gain before its size steps up."""
+    notes: list[str]
+    size_before: int | None = None
+    """Without the added and dropped fields, if there are any."""
+
+
+class Shown(Findings, kw_only=True):
+    classes: list[Explained] = field(default_factory=list)
+
+
+def show(
+    targets: Paths,
+    vm: VMs = (),
+    *,
+    add: str | Iterable[str] = (),
+    drop: str | Iterable[str] = (),
+    **options: Unpack[Options],
+) -> list[Shown]:
+    """One result for each VM. A class that cannot be laid out is listed there, and raises nothing."""
+    added, dropped = _declared(add), as_list(drop)
+    workspace = Workspace(targets, vm, **options)
+    results = []
+    for each in workspace.vms:
+        items, common = begin(workspace, each)
+        results.append(result := Shown(**common))
+        for item in items:
+            try:
+                result.classes.append(_explain(workspace, each, item, added, dropped))
+            except InputError as error:
+                result.record_failure(item, error)
+    return results
+
+
+def layout_of(
+    target: PathLike,
+    vm: str | VM = "",
+    *,
+    add: str | Iterable[str] = (),
+    drop: str | Iterable[str] = (),
+    **options: Unpack[Options],
+) -> ClassLayout:
+    """The layout of one class or array on one VM. Raises a LayoutInspectError if there is none."""
+    workspace = Workspace(target, vm, **options)
+    resolved, added = workspace.only_vm, _declared(add)
+    return _layout(workspace, resolved, workspace.only_target(resolved), added, as_list(drop))
+
+
+def _declared(add: str | Iterable[str]) -> list[Field]:
+    return [field for each in as_list(add) for field in parse_fields(each)]
+
+
+def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> ClassLayout:
+    if not (add or drop):
+        return workspace.layout(item, vm)
+    if isinstance(item, Array):
+        raise InputError("an array has no fields to add or drop")
+    return edited(workspace.layouts(vm), item, add, drop)
+
+
+def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> Explained:
+    layout = _layout(workspace, vm, item, add, drop)
+    if isinstance(item, Array):
+        inner = ["This is the outer array alone; each element refers to another."] if "]" in item.element_type else []
+        return Explained(layout, regions(vm, layout), layout.size - layout.end, inner)
+    layouts = workspace.layouts(vm)
+    spare = 0 if layout.kind == "interface" else spare_bytes(layouts, item, add, drop)
+    before = layouts.of(item).size if add or drop else None
+    return Explained(layout, regions(vm, layout), spare, list(dict.fromkeys(_notes(layouts, layout))), before)
+
+
+def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:
+    chain, machine = hierarchy(layouts, layout.name), layouts.vm.machine
+    if layout.estimated:
+        yield f"Estimated: its JDK fields are those of JDK {layouts.classes.jdk.release}."
+    if layout.kind != "class":
+        kind = "an interface" if layout.kind == "interface" else "abstract"
+        yield f"It is {kind}, so it has no instances of its own."
+    if layout.name == "java.lang.Class":
+        yield "Each Class object is larger by the static fields of the class that it stands for."
+    needed = max(found.shape.release for found in chain if not found.in_jdk or found is chain[0])
+    if needed > machine.release:
+        yield f"It was compiled for Java {needed}, and JDK {machine.release} would load it only once recompiled."
+    for found in chain:
+        if reason := _why_contended_is_ignored(layouts, found):
+            yield f"@Contended in {found.shape.name} has no effect: {reason}."
+
+
+def _why_contended_is_ignored(layouts: Layouts, found: Found) -> str | None:
+    shape, contention = found.shape, layouts.vm.machine.contention
+    used = [annotations for annotations in (shape.contended, *(each.contended for each in shape.fields)) if annotations]
+    ignored = next((annotations for annotations in used if not layouts.honours(annotations, found.trusted)), None)
+    if ignored is None:
+        return None
+    if not contention.annotation:
+        return "it is switched off on this VM"
+    if all(each.annotation != contention.annotation for each in ignored):
+        return f"this release knows it as {contention.annotation}, not {ignored[0].annotation}"
+    return "outside the JDK it needs -XX:-RestrictContended"

@@ -1,0 +1,1 @@
+"""All the classes of a build: ranked, weighed by their counts, or compared with another build."""
