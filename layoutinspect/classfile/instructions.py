@@ -82,6 +82,8 @@ _ON_A_CONSTANT = {
 }
 _IINC, _TABLESWITCH, _LOOKUPSWITCH, _WIDE = 132, 170, 171, 196
 
+INVOKES = ("invokevirtual", "invokespecial", "invokestatic", "invokeinterface", "invokedynamic")
+
 JUMPS = frozenset(_SHORT_JUMPS.values())
 """The ops whose operand is a bci, besides `switch`."""
 

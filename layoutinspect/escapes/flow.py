@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from layoutinspect.classfile.code import Code
 from layoutinspect.classfile.descriptors import method_type, slots
-from layoutinspect.classfile.instructions import ENDS, JUMPS, Instruction
+from layoutinspect.classfile.instructions import ENDS, INVOKES, JUMPS, Instruction
 from layoutinspect.classfile.pool import ConstantPool, MemberRef
 from layoutinspect.classfile.reader import Member
 from layoutinspect.classfile.shape import ACC_STATIC, ACC_SYNCHRONIZED
@@ -56,7 +56,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(
         ("ifnull", "ifnonnull", "if_acmpeq", "if_acmpne", "monitorexit", "arraylength", "instanceof"), "use"
     ),
-    **dict.fromkeys(("invokevirtual", "invokespecial", "invokestatic", "invokeinterface", "invokedynamic"), "call"),
+    **dict.fromkeys(INVOKES, "call"),
     "putstatic": "publish",
     "areturn": "return",
     "athrow": "throw",

@@ -10,6 +10,8 @@ from layoutinspect.runtime.model import Body, Method
 
 INFO = "__java__"
 """The global of a translated method that holds its FrameInfo."""
+RESOLVE = "resolve"
+"""And the one that links a site by its number."""
 
 
 class FrameInfo(NamedTuple):

@@ -1,5 +1,6 @@
 """Lazy resolution (JVMS 5.4.3). Each site of a method is resolved when it first runs, and the result is kept."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,12 +14,13 @@ from layoutinspect.layout.methods import Unselectable, select_special
 from layoutinspect.runtime.access import may_access
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import NeedsJdkError, UnsupportedError
-from layoutinspect.runtime.frames import INFO, FrameInfo, calling_frame
-from layoutinspect.runtime.model import Body, Function, JavaClass, Method, Slot, is_reference
+from layoutinspect.runtime.frames import INFO, RESOLVE, FrameInfo, calling_frame
+from layoutinspect.runtime.model import Body, Function, JavaClass, Method, Slot, is_reference, raw
 from layoutinspect.runtime.natives.methodhandles import METHOD_HANDLE, link_invocation
 from layoutinspect.runtime.natives.table import prepare_static
 from layoutinspect.runtime.natives.varhandles import VAR_HANDLE, link_access
 from layoutinspect.runtime.roots import MOVED
+from layoutinspect.runtime.translate.effects import CALLED, parameters_of
 from layoutinspect.runtime.translate.flow import translate
 
 _POLYMORPHIC = (VAR_HANDLE, METHOD_HANDLE)
@@ -35,7 +37,12 @@ class Sites:
         self.body = body
         self._owner = method.owner
         self._numbers: dict[tuple[str, int], int] = {}
-        self._globals: dict[str, Any] = {"__builtins__": runtime.namespace, "link": self._link, MOVED: False}
+        self._globals: dict[str, Any] = {
+            "__builtins__": runtime.namespace,
+            "link": self._link,
+            RESOLVE: self._resolve,
+            MOVED: False,
+        }
 
     def compile(self) -> Function:
         """Allocates nothing on the heap, so a caller's references stay valid."""
@@ -49,9 +56,9 @@ class Sites:
         return function
 
     def name(self, kind: str, operand: int) -> str:
-        name = f"s{self._numbers.setdefault((kind, operand), len(self._numbers))}"
-        self._globals[name] = None
-        return name
+        number = self._numbers.setdefault((kind, operand), len(self._numbers))
+        self._unlink(number, kind)
+        return f"s{number}"
 
     # What can be told with no loading or initialisation is built into the translation.
 
@@ -82,26 +89,43 @@ class Sites:
         slot = cls and cls.find_field(member[1:])
         return slot if slot and may_access(self._owner, slot) else None
 
-    def _link(self, number: int) -> list[int]:
+    def _unlink(self, number: int, kind: str) -> None:
+        """A site that is called starts as a stub that links it. Any other is None, which its method tests."""
+        stub = partial(self._first_call, number) if kind in CALLED else None
+        self._globals[f"s{number}"] = defaultdict(lambda: stub) if kind == "dispatch" else stub
+
+    def _resolve(self, number: int) -> Any:
         kind, operand = self._sites[number]
-        name = f"s{number}"
-        resolve: Callable[[str, int], object] = getattr(self, f"_link_{kind}")
-        self._globals[name] = resolve(name, operand)
+        linked = self._globals[f"s{number}"] = getattr(self, f"_link_{kind}")(number, operand)
+        return linked
+
+    def _link(self, number: int) -> list[int]:
+        self._resolve(number)
         return self.runtime.frames.fetch(calling_frame())
+
+    def _first_call(self, number: int, *arguments: Any) -> Any:
+        kind, operand = self._sites[number]
+        taken = parameters_of(kind, operand, self.body.symbols) if "new" not in kind else "I" * len(arguments)
+        values = list(map(self.runtime.objects.value, taken, arguments))
+        code = self._resolve(number)
+        if kind == "dispatch":
+            code = code[values[0].cls.klass.word]
+        values[:] = map(raw, values)
+        return code(*values)
 
     def _class(self, name: str) -> JavaClass:
         return self._loaded(name) or self.runtime.classes.require(name, self._owner.loader)
 
-    def _initialise(self, cls: JavaClass, name: str, trigger: str) -> None:
+    def _initialise(self, cls: JavaClass, site: int, trigger: str) -> None:
         if self.runtime.initialise(cls, f"{trigger} in {self.method}").state != "initialised":
-            cls.on_failure.append(partial(self._globals.__setitem__, name, None))
+            cls.on_failure.append(partial(self._unlink, site, self._sites[site][0]))
 
-    def _follow(self, name: str, current: Callable[[], int]) -> int:
+    def _follow(self, site: int, current: Callable[[], int]) -> int:
         """A value that changes when objects move."""
 
         def refresh() -> None:
-            if self._globals[name] is not None:
-                self._globals[name] = current()
+            if self._globals[f"s{site}"] is not None:
+                self._globals[f"s{site}"] = current()
 
         self.runtime.heap.after_collection.append(refresh)
         return current()
@@ -128,59 +152,59 @@ class Sites:
             self._check(method, is_static)
         return method
 
-    def _link_field(self, name: str, index: int) -> int:
+    def _link_field(self, site: int, index: int) -> int:
         slot = self._slot(index, is_static=False)
         return self.addressing.index(slot.offset, slot.descriptor)
 
-    def _link_getstatic(self, name: str, index: int, verb: str = "reading") -> int:
+    def _link_getstatic(self, site: int, index: int, verb: str = "reading") -> int:
         slot, runtime = self._slot(index, is_static=True), self.runtime
-        self._initialise(slot.owner, name, f"{verb} {slot.owner.name}.{slot.name}")
+        self._initialise(slot.owner, site, f"{verb} {slot.owner.name}.{slot.name}")
         if not prepare_static(runtime, slot) and slot.owner.is_opaque:
             raise NeedsJdkError(f"{slot.owner.name}.{slot.name}")
         size = runtime.addressing.size(slot.descriptor)
-        return self._follow(name, lambda: (slot.owner.mirror.offset + slot.offset) // size)
+        return self._follow(site, lambda: (slot.owner.mirror.offset + slot.offset) // size)
 
-    def _link_putstatic(self, name: str, index: int) -> int:
-        return self._link_getstatic(name, index, "writing")
+    def _link_putstatic(self, site: int, index: int) -> int:
+        return self._link_getstatic(site, index, "writing")
 
-    def _link_ldc(self, name: str, index: int) -> int:
+    def _link_ldc(self, site: int, index: int) -> int:
         pool, runtime = self.body.symbols, self.runtime
         assert isinstance(pool, ConstantPool)
         if pool.tag(index) == grammar.STRING:
             text = str(pool.value(index))
-            return self._follow(name, lambda: runtime.strings.intern(text).raw)
+            return self._follow(site, lambda: runtime.strings.intern(text).raw)
         if pool.tag(index) == grammar.CLASS:
             cls = self._class(pool.class_name(index))
-            return self._follow(name, lambda: runtime.classes.mirror(cls).raw)
+            return self._follow(site, lambda: runtime.classes.mirror(cls).raw)
         raise UnsupportedError("method-handle and dynamic constants are not supported")
 
-    def _link_type(self, name: str, index: int) -> dict[int, bool]:
+    def _link_type(self, site: int, index: int) -> dict[int, bool]:
         return self.runtime.calls.instance_test(self._class(self.body.symbols.class_name(index)))
 
-    def _link_new(self, name: str, index: int) -> Function:
+    def _link_new(self, site: int, index: int) -> Function:
         cls = self._class(self.body.symbols.class_name(index))
         allocate = self.runtime.allocation.instances(cls, self.method)
-        self._initialise(cls, name, f"new {cls.name}")
+        self._initialise(cls, site, f"new {cls.name}")
         return allocate
 
-    def _link_newarray(self, name: str, code: int) -> Function:
+    def _link_newarray(self, site: int, code: int) -> Function:
         return self.runtime.allocation.arrays(self.runtime.classes.jdk("[" + ARRAY_TYPES[code]), self.method)
 
-    def _link_anewarray(self, name: str, index: int) -> Function:
+    def _link_anewarray(self, site: int, index: int) -> Function:
         component = self._class(self.body.symbols.class_name(index))
         return self.runtime.allocation.arrays(self.runtime.classes.array_of(component), self.method)
 
-    def _link_multianewarray(self, name: str, index: int) -> Function:
+    def _link_multianewarray(self, site: int, index: int) -> Function:
         return partial(
             self.runtime.allocation.nested_arrays, self._class(self.body.symbols.class_name(index)), self.method
         )
 
-    def _link_invokestatic(self, name: str, index: int) -> Function:
+    def _link_invokestatic(self, site: int, index: int) -> Function:
         method = self._resolved(self.body.symbols.member(index), is_static=True)
-        self._initialise(method.owner, name, f"calling {method}")
+        self._initialise(method.owner, site, f"calling {method}")
         return self.runtime.function(method)
 
-    def _link_invokespecial(self, name: str, index: int) -> Function:
+    def _link_invokespecial(self, site: int, index: int) -> Function:
         member = self.body.symbols.member(index)
         method, named, superclass = self._resolved(member), self._class(member.owner), self._owner.superclass
         if member.name == "<init>":
@@ -193,7 +217,7 @@ class Sites:
             return self.runtime.calls.refusal(named, method, selected)
         return self.runtime.function(selected)
 
-    def _link_invokevirtual(self, name: str, index: int) -> Function:
+    def _link_invokevirtual(self, site: int, index: int) -> Function:
         member = self.body.symbols.member(index)
         if member.owner in _POLYMORPHIC and member[1:] not in self.runtime.classes.jdk(OBJECT).methods:
             if member.name in ("invoke", "invokeExact"):
@@ -204,10 +228,10 @@ class Sites:
 
     _link_invokeinterface = _link_invokevirtual
 
-    def _link_dispatch(self, name: str, index: int) -> dict[int, Function]:
+    def _link_dispatch(self, site: int, index: int) -> dict[int, Function]:
         return self.runtime.calls.dispatch(self._resolved(self.body.symbols.member(index)))
 
-    def _link_invokedynamic(self, name: str, index: int) -> Function:
+    def _link_invokedynamic(self, site: int, index: int) -> Function:
         from layoutinspect.runtime.dynamic import link_call_site
 
         return link_call_site(self.runtime, self.method, index)

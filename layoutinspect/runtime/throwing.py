@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from layoutinspect.errors import HeapError
 from layoutinspect.runtime.core import Runtime
-from layoutinspect.runtime.frames import INFO, FrameInfo, calling_frame
+from layoutinspect.runtime.frames import INFO, RESOLVE, FrameInfo, calling_frame
 from layoutinspect.runtime.model import JavaClass, Method, Ref, Thrown
 
 
@@ -46,8 +46,11 @@ class Throwing:
     def throw(self, throwable: int) -> NoReturn:
         raise Thrown(self._runtime.objects.hold(throwable))
 
-    def throw_null(self) -> NoReturn:
+    def throw_null(self, site: int | None = None) -> NoReturn:
+        """A call's `site` is linked first, since a linkage error comes before a null receiver."""
         frame = calling_frame()
+        if site is not None:
+            frame.f_globals[RESOLVE](site)
         info: FrameInfo = frame.f_globals[INFO]
         place = info.method, info.bci(frame.f_lineno)
         if place not in self._explained_nulls and self._runtime.library.explains_nulls:

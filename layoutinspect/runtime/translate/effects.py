@@ -4,15 +4,29 @@ from typing import NamedTuple, Protocol
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT, method_type
-from layoutinspect.classfile.instructions import Instruction
+from layoutinspect.classfile.instructions import INVOKES, Instruction
 from layoutinspect.classfile.pool import ConstantPool
-from layoutinspect.runtime.model import Body, Method
+from layoutinspect.runtime.model import Body, Method, Symbols
 from layoutinspect.runtime.translate.addressing import Addressing
 from layoutinspect.runtime.translate.path import Path
 from layoutinspect.runtime.translate.values import Value, literal, type_of
 
 _NUMBER_TYPES = {grammar.INTEGER: "I", grammar.FLOAT: "F", grammar.LONG: "J", grammar.DOUBLE: "D"}
 _ELEMENTS = {"i": "I", "l": "J", "f": "F", "d": "D", "a": "L", "b": "B", "c": "C", "s": "S"}
+CALLED = frozenset(("dispatch", "new", "newarray", "anewarray", "multianewarray", *INVOKES))
+"""The kinds of site that link themselves when they are first called."""
+
+
+def parameters_of(op: str, operand: int, symbols: Symbols) -> tuple[str, ...]:
+    """Of a call, with its receiver."""
+    parameters = method_type(_descriptor(op, operand, symbols)).parameters
+    return parameters if op in ("invokestatic", "invokedynamic") else ("L", *parameters)
+
+
+def _descriptor(op: str, operand: int, symbols: Symbols) -> str:
+    if op == "invokedynamic" and isinstance(symbols, ConstantPool):
+        return symbols.dynamic(operand).descriptor
+    return symbols.member(operand).descriptor
 
 
 class Sites(Protocol):
@@ -57,7 +71,7 @@ class Effects:
 
     def _site(self, path: Path, instruction: Instruction, kind: str = "", only_if: str = "") -> str:
         name = self._sites.name(kind or instruction.op, instruction.operand)
-        if name not in path.known:
+        if name not in path.known and (kind or instruction.op) not in CALLED:
             path.emit_link(f"{only_if}{name} is None", name[1:])
             if not only_if:
                 path.known.add(name)
@@ -162,24 +176,16 @@ class Effects:
     _monitorexit = _monitorenter
 
     def _invoke(self, path: Path, instruction: Instruction) -> Result | None:
-        op = instruction.op
-        if op == "invokedynamic":
-            assert isinstance(self._symbols, ConstantPool)
-            descriptor = self._symbols.dynamic(instruction.operand).descriptor
-        else:
-            member = self._symbols.member(instruction.operand)
-            descriptor = member.descriptor
-            if member == (OBJECT, "<init>", "()V"):
-                path.pop()
-                return None
-        parameters, returns = method_type(descriptor)
-        has_receiver = op not in ("invokestatic", "invokedynamic")
-        taken = ("L", *parameters) if has_receiver else parameters
-        arguments = [path.pop_as(each[0]) for each in reversed(taken)][::-1]
+        op, operand = instruction.op, instruction.operand
+        if op == "invokespecial" and self._symbols.member(operand) == (OBJECT, "<init>", "()V"):
+            path.pop()
+            return None
+        returns = method_type(_descriptor(op, operand, self._symbols)).returns
+        arguments = [path.pop_as(each[0]) for each in reversed(parameters_of(op, operand, self._symbols))][::-1]
         is_virtual = op in ("invokevirtual", "invokeinterface") and not self._sites.has_one_target(instruction.operand)
         target = self._site(path, instruction, "dispatch" if is_virtual else op)
-        if has_receiver:
-            path.require_not_null(arguments[0])
+        if op not in ("invokestatic", "invokedynamic"):
+            path.require_not_null(arguments[0], target)
         if is_virtual:
             target += f"[{self._at.class_word(arguments[0].text)}]"
         call = f"{target}({','.join(each.exact for each in arguments)})"

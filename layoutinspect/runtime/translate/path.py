@@ -106,9 +106,9 @@ class Path:
             if name in value.uses:
                 self.stack[at] = self.held(value)
 
-    def require_not_null(self, reference: Value) -> None:
+    def require_not_null(self, reference: Value, site: str = "") -> None:
         if reference.text not in self.known:
-            self.emit(f"if not {reference.text}: throw_null()")
+            self.emit(f"if not {reference.text}: throw_null({site[1:]})")
             self.known.add(reference.text)
 
     def top_slots(self, slots: int) -> list[Value]:
