@@ -28,7 +28,8 @@ from .escapes.sites import EscapeReport as EscapeReport, Scalar as Scalar, Site 
 from .findings import Findings as Findings, Unresolved as Unresolved
 from .gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .gate.isolation import Distance as Distance
-from .gate.scene import Verdict as Verdict
+from .gate.limits import Limit as Limit
+from .gate.scene import Scene as Scene, Verdict as Verdict
 from .heap.graph import ClassTotal as ClassTotal, Graph as Graph, Located as Located
 from .heap.objects import Heap as Heap, HeapObject as HeapObject
 from .heap.scheduler import interleave as interleave
@@ -45,6 +46,7 @@ from .inspection.klass.slots import InterfaceEntry as InterfaceEntry, Slot as Sl
 from .inspection.show import Explained as Explained, Shown as Shown, layout_of as layout_of, show as show
 from .inspection.verify.compare import Mismatch as Mismatch, Verification as Verification, verify as verify
 from .layout.regions import Region as Region
+from .render.formats import OutputFormat as OutputFormat, Result as Result
 from .reports.advice import Advice as Advice
 from .reports.changes import FieldChange as FieldChange
 from .reports.diff import Change as Change, Difference as Difference, diff as diff

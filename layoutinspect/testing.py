@@ -8,6 +8,7 @@ from types import ModuleType
 
 from layoutinspect.classfile.shape import ClassShape, Field
 from layoutinspect.errors import HeapError, PluginError, VMError
+from layoutinspect.extension_contracts import format_faults, limit_faults
 from layoutinspect.heap.objects import Heap, HeapObject
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
@@ -34,11 +35,19 @@ _TARGETS = ("Object", "Long", "HashMap.Node", "Object[7]", "long[3]", "byte[1]",
 
 
 def check_plugin(plugin: ModuleType) -> None:
-    """Check every policy and VM that a plugin module registers."""
+    """Check everything that a plugin module registers."""
     _registry([plugin])
     for hook in ("layoutinspect_policies", "layoutinspect_vms"):
         for provided in getattr(plugin, hook, list)():
             check_policy(provided, plugins=[plugin])
+    for hook, faults in (("layoutinspect_rules", limit_faults), ("layoutinspect_formats", format_faults)):
+        for provided in getattr(plugin, hook, list)():
+            try:
+                fault = next(faults(provided), None)
+            except Exception as error:
+                fault = f"it raised {crash_in_words(error)}"
+            if fault:
+                raise PluginError(f"the {provided.kind} {provided.name}: {fault}")
 
 
 def check_policy(

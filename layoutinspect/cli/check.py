@@ -38,7 +38,7 @@ def check_(
       layoutinspect check target/classes -cp "lib/*" --junit target/layout.xml
       layoutinspect check target/classes --format github --summary target/layout.md
     """
-    further = [Call(call.options, format, file) for format, file in (("junit", junit), ("markdown", summary)) if file]
+    further = [call.to(format, file, [format]) for format, file in (("junit", junit), ("markdown", summary)) if file]
     try:
         results = check(paths, config, update=update, vm=vm or (), **call.options)
     except LayoutInspectError as error:

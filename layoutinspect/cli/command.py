@@ -3,18 +3,21 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from layoutinspect.cli.console import emit, progress_bar
-from layoutinspect.errors import InputError
+from layoutinspect.errors import InputError, PluginError
 from layoutinspect.files import refuse_to_replace
 from layoutinspect.render.document import Document
+from layoutinspect.render.formats import Printed, Result
+from layoutinspect.vm.registry import BUILT_IN, Registered, Registry, crash_in_words
 
 if TYPE_CHECKING:
     from layoutinspect.workspace import Options
@@ -35,26 +38,68 @@ _INPUTS = {
     ],
 }
 _OUTPUT = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the result here.")]
-_FORMAT = typer.Option("--format", show_default=False, help="[default: by the suffix of -o, else text]")
 _OUTPUTS = ("output", "junit", "summary")
-_FILE_FORMATS = ("json", "markdown", "csv", "svg", "html", "png", "jpg", "pdf", "xlsx")
-_FORMAT_OF_SUFFIX = {".md": "markdown", ".htm": "html", ".xml": "junit"}
-
-Printer = Callable[[], str | bytes | Iterator[bytes]]
+_OWN_FORMATS = {".csv": "csv", ".svg": "svg", ".xml": "junit"}
+"""Those that only some commands have, by suffix."""
+_NEVER_TEXT = (".csv", ".svg", ".png", ".jpg", ".pdf", ".xlsx")
 
 
 class Call:
     """The shared options as they were given."""
 
-    def __init__(self, options: "Options", format: str, output: Path | None, bar: ExitStack | None = None) -> None:
-        self.options, self.format, self.output, self._bar = options, format, output, bar
+    output: Path | None
 
-    def emit(self, document: Callable[[], Document], **printers: Printer) -> None:
-        """`printers` are by format. Text, Markdown and HTML come from the document unless they are among them."""
-        if self._bar:
-            self._bar.close()
-        result = printers[self.format]() if self.format in printers else _printed(document(), self.format)
-        emit(result.encode() if isinstance(result, str) and self.format != "text" else result, self.output)
+    def __init__(self, name: str, options: "Options", bar: ExitStack) -> None:
+        self.options, self._name, self._bar = options, name, bar
+        self.format, self.output = "text", None
+        self._offers: dict[str, Registered] = {}
+
+    def to(self, format: str | None, output: Path | None, formats: Sequence[str] = ()) -> "Call":
+        """The same call with this output. `formats` are the command's own; plugins load only if they must."""
+        call, registry = copy(self), Registry(self.options.get("plugins", ()))
+        suffix = output.suffix.lower() if output and not format else ""
+        call.output, call._offers = (
+            output,
+            registry.extensions("format", [format] if format and format not in formats else ()),
+        )
+        implied = _OWN_FORMATS.get(suffix) if _OWN_FORMATS.get(suffix) in formats else None
+        if suffix and not implied:
+            implied = _by_suffix(call._offers, suffix)
+        if suffix and not implied:
+            call._offers = registry.extensions("format")
+            implied = _by_suffix(call._offers, suffix)
+        call.format, known = format or implied or "text", list(dict.fromkeys([*formats, *call._offers]))
+        if call.format not in known:
+            raise InputError(
+                "; ".join([f"--format {format} is not one of {', '.join(known)}", *map(str, registry.broken)])
+            )
+        if suffix in _NEVER_TEXT and not implied:
+            raise InputError(f"{output}: this command cannot write {suffix[1:]}; its formats are {', '.join(known)}")
+        return call
+
+    def emit(self, document: Callable[[], Document], **printers: Callable[[], Printed]) -> None:
+        """`printers` are by format, and go before those of the registry."""
+        self._bar.close()
+        printed = (
+            printers[self.format]()
+            if self.format in printers
+            else self._written(Result(self._name, document, printers))
+        )
+        emit(printed.encode() if isinstance(printed, str) and self.format != "text" else printed, self.output)
+
+    def _written(self, result: Result) -> Printed:
+        offer = self._offers[self.format]
+        try:
+            printed: Printed = offer.provided().write(result)
+            if not isinstance(printed, str | bytes | Iterator):
+                raise TypeError(f"write() returned {printed!r}, not text or bytes")
+        except Exception as error:
+            if offer.origin == BUILT_IN or isinstance(error, InputError):
+                raise
+            raise PluginError(
+                f"the format {offer.name}, from {offer.origin}, raised {crash_in_words(error)}"
+            ) from error
+        return printed
 
 
 def new_app() -> typer.Typer:
@@ -72,16 +117,19 @@ def command(
     """Declares a command. Its first parameter is the Call; `progress` is the bar's label and the least work for one."""
 
     def declare(function: Callable[..., None]) -> None:
+        name = function.__name__.rstrip("_")
+
         def run(format: str | None = None, output: Path | None = None, **arguments: Any) -> None:
-            options: Any = {name: value for name in inputs if (value := arguments.pop(name))}
+            options: Any = {key: value for key in inputs if (value := arguments.pop(key))}
             with ExitStack() as bar:
                 options["progress"] = bar.enter_context(progress_bar(*progress))
-                function(Call(options, _chosen(format, output, formats), output, bar), **arguments)
+                function(Call(name, options, bar).to(format, output, formats), **arguments)
 
         shared: dict[str, object] = {name: _INPUTS[name] for name in inputs}
         if formats:
-            choice: Any = Literal[tuple(formats)]
-            shared |= {"format": Annotated[choice | None, _FORMAT], "output": _OUTPUT}
+            described = f"{', '.join(formats)}, or one from a plugin. [default: by the suffix of -o, else text]"
+            option = typer.Option("--format", metavar="FORMAT", help=described, autocompletion=lambda: list(formats))
+            shared |= {"format": Annotated[str | None, option], "output": _OUTPUT}
         _, *own = inspect.signature(function).parameters.values()
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=shared[name])
@@ -89,9 +137,7 @@ def command(
         ]
         vars(run)["__signature__"] = inspect.Signature([*own, *added])
         settings = {"ignore_unknown_options": takes_any_word}  # so that -1 can be an argument
-        app.command(
-            function.__name__.rstrip("_"), cls=_Command, help=inspect.getdoc(function), context_settings=settings
-        )(run)
+        app.command(name, cls=_Command, help=inspect.getdoc(function), context_settings=settings)(run)
 
     return declare
 
@@ -119,19 +165,5 @@ class _Command(TyperCommand):
         return super().invoke(ctx)
 
 
-def _chosen(given: str | None, output: Path | None, formats: Sequence[str]) -> str:
-    suffix = output.suffix.lower() if output else ""
-    implied = _FORMAT_OF_SUFFIX.get(suffix, suffix[1:])
-    if not given and implied in _FILE_FORMATS and implied not in formats:
-        raise InputError(f"{output}: this command cannot write {implied}; its formats are {', '.join(formats)}")
-    return given or (implied if implied in formats else "text")
-
-
-def _printed(document: Document, format: str) -> str | bytes:
-    if format == "text":
-        from layoutinspect.render.text import as_text
-
-        return as_text(document)
-    from layoutinspect.render import html, markdown
-
-    return html.as_html(document) if format == "html" else markdown.as_markdown(document)
+def _by_suffix(offers: Mapping[str, Registered], suffix: str) -> str | None:
+    return next((name for name, offer in offers.items() if suffix in offer.provided.suffixes), None)

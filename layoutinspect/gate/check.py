@@ -12,7 +12,7 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.folder import label_of
 from layoutinspect.classpath.globs import matches_any, no_match
 from layoutinspect.classpath.source import Problem
-from layoutinspect.errors import InputError, VMError, some_of
+from layoutinspect.errors import InputError, LayoutInspectError, PluginError, VMError, some_of
 from layoutinspect.files import PathLike, locked_folder
 from layoutinspect.findings import Findings
 from layoutinspect.gate.baseline import REMEDY, Baseline, read_baseline, read_for_update, write_baseline
@@ -27,6 +27,7 @@ from layoutinspect.reports.report import report_on
 from layoutinspect.reports.stored import quoted, spec_key
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
+from layoutinspect.vm.registry import Registry, crash_in_words
 from layoutinspect.vm.spec import resolve_vms
 from layoutinspect.workspace import Options, Paths, VMs, Workspace, as_list
 
@@ -81,7 +82,9 @@ def check(
     **options: Unpack[Options],
 ) -> list[Checked]:
     """One result for each VM of the config, or of `vm`. `update` first writes the baseline, if nothing is missing."""
-    settings, targets, chosen = read_config(config), list(map(Path, as_list(paths))), as_list(vm)
+    options["plugins"] = list(options.get("plugins", ()))
+    settings = read_config(config, Registry(options["plugins"]))
+    targets, chosen = list(map(Path, as_list(paths))), as_list(vm)
     if not all(map(os.fspath, as_list(paths))):  # as a Path it would be the current folder
         raise InputError("a path to check is empty; is a variable not set?")
     if update and settings.baseline is None:
@@ -156,7 +159,7 @@ class _Run:
             covered = self._covered[rule.number]
             classes = [each for each in map(self._classes.get, covered) if each]
             for limit in rule.limits:
-                outcome = Outcome(rule=rule.number, classes=rule.classes.include, key=limit.key, limit=str(limit))
+                outcome = Outcome(rule=rule.number, classes=rule.classes.include, key=limit.name, limit=str(limit))
                 outcome.complete = rule.number not in self._unsound and all(map(self._by_name.get, covered))
                 self._apply(
                     limit, self._in_baseline(rule, outcome, classes) if limit.needs_baseline else classes, outcome
@@ -238,6 +241,12 @@ class _Run:
             except InputError as error:
                 outcome.complete = False
                 self._fault(outcome.rule, f"{layout.name}: {error}")
+            except (LayoutInspectError, MemoryError, OSError):
+                raise
+            except Exception as error:
+                raise PluginError(f"the limit {limit.name} raised {crash_in_words(error)}, on {layout.name}") from error
+        if not all(isinstance(each, Verdict) for each in outcome.verdicts):
+            raise PluginError(f"the limit {limit.name} gave something that is no Verdict")
 
     def _note(self, rule: Rule, names: list[str], state: str) -> None:
         self.result.notes.append(f"Rule {rule.number}: {some_of(names)} {'are' if names[1:] else 'is'} {state}.")

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from layoutinspect.classpath.globs import Filter
-from layoutinspect.errors import InputError
+from layoutinspect.errors import InputError, PluginError
 from layoutinspect.files import PathLike, read_text
-from layoutinspect.gate.limits import LIMITS, Limit, texts
+from layoutinspect.gate.limits import Limit, texts
 from layoutinspect.reports.stored import spec_key
+from layoutinspect.vm.registry import Registry, crash_in_words
+
+Kinds = Sequence[type[Limit]]
 
 DEFAULT_CONFIG = "layoutinspect.toml"
 MAX_MEBIBYTES = 4
@@ -47,7 +50,7 @@ class Config(NamedTuple):
     rules: list[Rule]
 
 
-def read_config(path: PathLike) -> Config:
+def read_config(path: PathLike, registry: Registry) -> Config:
     import tomllib
 
     file = Path(path)
@@ -55,16 +58,17 @@ def read_config(path: PathLike) -> Config:
         raise MissingConfigError(f"{file}: there is no such config file")
     text = read_text(file, "a config", MAX_MEBIBYTES)
     try:
-        return _config(file, tomllib.loads(text))
+        return _config(file, tomllib.loads(text), registry)
     except (ValueError, RecursionError) as error:  # tomllib lets a ValueError through for an endless number
         hint = "".join(f"; it has {what}" for mark, what in _PASTED_MARKS.items() if mark in text)
         raise InputError(f"{file}: not valid TOML: {error}{hint}") from None
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        raise InputError("; ".join([f"{file}: {error}", *map(str, registry.broken)])) from None
 
 
-def _config(path: Path, table: Mapping[str, object]) -> Config:
-    _refuse_unknown(table, _TOP_KEYS, _rule_keys(), "it belongs below a [[rule]] line")
+def _config(path: Path, table: Mapping[str, object], registry: Registry) -> Config:
+    kinds = _kinds(table.get("rule"), registry)
+    _refuse_unknown(table, _TOP_KEYS, _rule_keys(kinds), "it belongs below a [[rule]] line")
     baseline, tables = table.get("baseline"), table.get("rule")
     if baseline is not None and not (isinstance(baseline, str) and baseline.strip() and baseline.isprintable()):
         raise InputError(f'baseline must be a path such as "layout-baseline.json", not {baseline!r}')
@@ -75,7 +79,7 @@ def _config(path: Path, table: Mapping[str, object]) -> Config:
     rules = []
     for number, each in enumerate(tables, 1):
         try:
-            rules.append(_rule(number, each, has_baseline=baseline is not None))
+            rules.append(_rule(number, each, kinds, has_baseline=baseline is not None))
         except InputError as error:
             raise InputError(f"rule {number}: {error}") from None
     if "vms" not in table and (rule := next((rule for rule in rules if rule.vms), None)):
@@ -83,24 +87,42 @@ def _config(path: Path, table: Mapping[str, object]) -> Config:
     return Config(path, _vms(table), path.parent / baseline if baseline else None, rules)
 
 
-def _rule(number: int, table: Mapping[str, object], has_baseline: bool) -> Rule:
-    _refuse_unknown(table, _rule_keys(), _TOP_KEYS, "it belongs above the first [[rule]]")
+def _rule(number: int, table: Mapping[str, object], kinds: Kinds, has_baseline: bool) -> Rule:
+    _refuse_unknown(table, _rule_keys(kinds), _TOP_KEYS, "it belongs above the first [[rule]]")
     table = _with_factory_apart(table)
     if "classes" not in table:
         raise InputError('it needs classes, a glob such as "com.acme.*"')
     for key in table:
-        users = [kind.key for kind in reversed(LIMITS) if key in kind.companions]
+        users = [kind.name for kind in reversed(kinds) if key in kind.companions]
         if users and table.keys().isdisjoint(users):
             raise InputError(f"{key} means nothing without {' or '.join(users)}")
-    for kind in LIMITS:
-        if kind.key in table and kind.needs_baseline and not has_baseline:
-            raise InputError(f'{kind.key} needs baseline = "layout-baseline.json" above the first [[rule]]')
-    limits = [kind(table) for kind in LIMITS if kind.key in table]
+    for kind in kinds:
+        if kind.name in table and kind.needs_baseline and not has_baseline:
+            raise InputError(f'{kind.name} needs baseline = "layout-baseline.json" above the first [[rule]]')
+    limits = [_limit(kind, table) for kind in kinds if kind.name in table]
     if not limits:
-        raise InputError(f"it checks nothing; give it one of {', '.join(kind.key for kind in LIMITS)}")
+        raise InputError(f"it checks nothing; give it one of {', '.join(kind.name for kind in kinds)}")
     include = texts("classes", table["classes"], '"com.acme.*"')
     exclude = () if table.get("exclude", []) == [] else texts("exclude", table["exclude"], '"*Test"')
     return Rule(number, Filter(include, exclude), _vms(table), limits)
+
+
+def _kinds(rules: object, registry: Registry) -> Kinds:
+    """Installed plugins are loaded only for a key that nothing so far explains."""
+    kinds = [each.provided for each in registry.extensions("rule", wanted=()).values()]
+    keys = {key for rule in rules if isinstance(rule, dict) for key in rule} if isinstance(rules, list) else set()
+    return (
+        kinds if keys.issubset(_rule_keys(kinds)) else [each.provided for each in registry.extensions("rule").values()]
+    )
+
+
+def _limit(kind: type[Limit], table: Mapping[str, object]) -> Limit:
+    try:
+        return kind(table)
+    except InputError:
+        raise
+    except Exception as error:
+        raise PluginError(f"the limit {kind.name} raised {crash_in_words(error)}") from error
 
 
 def _with_factory_apart(table: Mapping[str, object]) -> Mapping[str, object]:
@@ -111,8 +133,8 @@ def _with_factory_apart(table: Mapping[str, object]) -> Mapping[str, object]:
     return table
 
 
-def _rule_keys() -> list[str]:
-    return ["classes", "exclude", "vms", *{key: None for kind in LIMITS for key in (kind.key, *kind.companions)}]
+def _rule_keys(kinds: Kinds) -> list[str]:
+    return ["classes", "exclude", "vms", *{key: None for kind in kinds for key in (kind.name, *kind.companions)}]
 
 
 def _vms(table: Mapping[str, object]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
-"""What a rule can demand of a class. A new kind of demand is a subclass of Limit, listed in LIMITS."""
+"""What a rule can demand of a class. Plugins add further subclasses of Limit."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,6 +9,8 @@ from layoutinspect.errors import InputError
 from layoutinspect.gate.baseline import REMEDY
 from layoutinspect.gate.isolation import IN_WORDS, distances
 from layoutinspect.gate.scene import Call, Scene, Verdict
+from layoutinspect.vm.hooks import hookimpl
+from layoutinspect.vm.policies import Extension
 from layoutinspect.vm.records import ClassLayout, PlacedField
 
 if TYPE_CHECKING:
@@ -19,21 +21,23 @@ _LINES = [1 << power for power in range(3, 13)]
 _GROWTH = re.compile(r"\+?([0-9]{1,9})(?:\.([0-9]{1,9}))?\s*%")
 
 
-class Limit(ABC):
+class Limit(Extension):
     """The constructor reads the rule's table. It and `judge` raise InputError with the bare cause."""
 
-    key: ClassVar[str]
+    kind = "rule"
+    example: ClassVar[object] = None
+    """A value that a config may give it, for the contract suite."""
     companions: ClassVar[tuple[str, ...]] = ()
-    """Keys that mean something only beside `key`."""
+    """Keys that mean something only beside its `name`, which is its own key."""
     needs_baseline: ClassVar[bool] = False
 
     def __init__(self, table: Mapping[str, object]) -> None:
-        self.value = table[self.key]
+        self.value = table[self.name]
         self.calls = _calls(table)
         """Those whose deep size the rule is about."""
 
     def __str__(self) -> str:
-        return f"{self.key} = {self.value}"
+        return f"{self.name} = {self.value}"
 
     @abstractmethod
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
@@ -43,11 +47,12 @@ class Limit(ABC):
 class _ByteLimit(Limit):
     def __init__(self, table: Mapping[str, object]) -> None:
         super().__init__(table)
-        self.bytes = byte_count(self.key, self.value)
+        self.bytes = byte_count(self.name, self.value)
 
 
 class Size(_ByteLimit):
-    key = "size"
+    name = "size"
+    summary = "the exact bytes of an instance"
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         if layout.size != self.bytes:
@@ -56,7 +61,8 @@ class Size(_ByteLimit):
 
 
 class MinSize(_ByteLimit):
-    key = "min-size"
+    name = "min-size"
+    summary = "the least bytes of an instance"
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         if layout.size < self.bytes:
@@ -64,7 +70,8 @@ class MinSize(_ByteLimit):
 
 
 class MaxSize(_ByteLimit):
-    key = "max-size"
+    name = "max-size"
+    summary = "the most bytes of an instance"
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         if layout.size > self.bytes:
@@ -73,7 +80,8 @@ class MaxSize(_ByteLimit):
 
 
 class MaxWaste(_ByteLimit):
-    key = "max-waste"
+    name = "max-waste"
+    summary = "the most bytes that hold neither header nor data"
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         if layout.waste > self.bytes:
@@ -82,7 +90,8 @@ class MaxWaste(_ByteLimit):
 
 
 class MaxGrowth(Limit):
-    key = "max-growth"
+    name = "max-growth"
+    summary = "how far a size may be over that in the baseline"
     companions = ("factory", "arguments")
     needs_baseline = True
 
@@ -93,7 +102,7 @@ class MaxGrowth(Limit):
             decimals = percent[2] or ""
             self._share = int(percent[1] + decimals), 100 * 10 ** len(decimals)
         else:
-            self._bytes = byte_count(self.key, self.value, ' or a percentage such as "5%"')
+            self._bytes = byte_count(self.name, self.value, ' or a percentage such as "5%"')
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         assert scene.history
@@ -117,13 +126,14 @@ class MaxGrowth(Limit):
 
 
 class Isolate(Limit):
-    key = "isolate"
+    name = "isolate"
+    summary = "fields that must have a cache line to themselves"
     companions = ("line",)
 
     def __init__(self, table: Mapping[str, object]) -> None:
         super().__init__(table)
         listed = self.value if isinstance(self.value, list) and self.value else [self.value]
-        self.groups = [texts(self.key, each, '["head", ["tail", "cachedHead"]]') for each in listed]
+        self.groups = [texts(self.name, each, '["head", ["tail", "cachedHead"]]') for each in listed]
         line = table.get("line", DEFAULT_LINE)
         if type(line) is not int or line not in _LINES:
             raise InputError(f"line must be a power of two from {_LINES[0]} to {_LINES[-1]}, such as 64, not {line!r}")
@@ -150,7 +160,8 @@ class Isolate(Limit):
 
 
 class MaxFootprint(_ByteLimit):
-    key = "max-footprint"
+    name = "max-footprint"
+    summary = "the most bytes of all that an object reaches"
     companions = ("factory", "arguments")
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
@@ -163,7 +174,9 @@ class MaxFootprint(_ByteLimit):
             )
 
 
-LIMITS: tuple[type[Limit], ...] = (Size, MinSize, MaxSize, MaxWaste, MaxGrowth, Isolate, MaxFootprint)
+@hookimpl
+def layoutinspect_rules() -> list[type[Limit]]:
+    return [Size, MinSize, MaxSize, MaxWaste, MaxGrowth, Isolate, MaxFootprint]
 
 
 def byte_count(key: str, value: object, alternative: str = "") -> int:
@@ -184,7 +197,7 @@ def texts(key: str, value: object, example: str) -> tuple[str, ...]:
 
 
 def _calls(table: Mapping[str, object]) -> list[Call]:
-    if table.keys().isdisjoint((MaxFootprint.key, *MaxFootprint.companions)):
+    if table.keys().isdisjoint((MaxFootprint.name, *MaxFootprint.companions)):
         return []
     arguments = table.get("arguments", [])
     if not isinstance(arguments, list) or not all(isinstance(each, int | float | str) for each in arguments):

@@ -2,7 +2,7 @@
 
 from layoutinspect.render import json
 from layoutinspect.render.document import Document, Table
-from layoutinspect.vm.registry import VM_KIND, Registered, Registry
+from layoutinspect.vm.registry import KINDS, VM_KIND, Registered, Registry
 
 
 def as_json(registry: Registry) -> bytes:
@@ -12,11 +12,11 @@ def as_json(registry: Registry) -> bytes:
 
 def document(registry: Registry) -> Document:
     rows = [
-        (each.kind, each.name if each.kind == VM_KIND else f"+{each.name}", each.origin, each.summary)
+        (each.kind, f"+{each.name}" if each.kind in KINDS else each.name, each.origin, each.summary)
         for each in _sorted(registry)
     ]
     return Document("Plugins", [Table(("KIND", "NAME", "FROM", "WHAT IT IS"), rows, "llll")])
 
 
 def _sorted(registry: Registry) -> list[Registered]:
-    return sorted(registry.all(), key=lambda each: (each.kind != VM_KIND, each.kind))
+    return sorted(registry.all(), key=lambda each: (each.kind != VM_KIND, each.kind)) + registry.all_extensions()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from layoutinspect.vm.policies import Policy, VMFamily
+from layoutinspect.vm.policies import Extension, Policy, VMFamily
 
 PROJECT = "layoutinspect"
 
@@ -21,4 +21,16 @@ def layoutinspect_policies() -> Iterable[type[Policy]]:
 @hookspec
 def layoutinspect_vms() -> Iterable[type[VMFamily]]:
     """The whole VMs that the first word of `--vm` may choose."""
+    raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_rules() -> Iterable[type[Extension]]:
+    """The `Limit` classes whose names a rule of the gate may use as keys."""
+    raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_formats() -> Iterable[type[Extension]]:
+    """The `OutputFormat` classes that `--format` may choose."""
     raise NotImplementedError

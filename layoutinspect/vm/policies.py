@@ -83,3 +83,11 @@ class VMFamily(ABC):
     @abstractmethod
     def machine(self, base: str, flags: Sequence[str]) -> Machine:
         """Raises VMError for a flag that it refuses."""
+
+
+class Extension(ABC):
+    """What a plugin adds to a command, and not to a VM. Its name need be unique within its kind only."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+    summary: ClassVar[str] = ""

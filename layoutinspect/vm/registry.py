@@ -4,10 +4,10 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pluggy
 
@@ -15,13 +15,20 @@ from layoutinspect.errors import PluginError
 from layoutinspect.vm import hooks
 from layoutinspect.vm.heap_policies import AccessMode, Allocator
 from layoutinspect.vm.marks import MarkFormat
-from layoutinspect.vm.policies import FieldPlacement, HeaderFormat, Policy, VMFamily
+from layoutinspect.vm.policies import Extension, FieldPlacement, HeaderFormat, Policy, VMFamily
 
 BUILT_IN = "built in"
 VM_KIND = "vm"
 KINDS = {base.kind: base for base in (HeaderFormat, FieldPlacement, MarkFormat, Allocator, AccessMode)}
 
 _BUILT_IN_MODULES = ("layoutinspect.hotspot.plugin",)
+_EXTENSIONS = {
+    "rule": ("layoutinspect_rules", "layoutinspect.gate.limits"),
+    "format": ("layoutinspect_formats", "layoutinspect.render.formats"),
+}
+"""For each kind, its hook and the module of the built-in ones, which is imported when the kind is first asked for."""
+HOOKS: dict[str, type] = {"layoutinspect_policies": Policy, "layoutinspect_vms": VMFamily}
+HOOKS |= {hook: Extension for hook, _ in _EXTENSIONS.values()}
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
 
 
@@ -30,7 +37,7 @@ class Registered(NamedTuple):
     kind: str
     summary: str
     origin: str
-    provided: type[Policy] | type[VMFamily]
+    provided: Any
 
 
 class BrokenPlugin(NamedTuple):
@@ -49,6 +56,7 @@ class Registry:
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
         self._registered: dict[str, Registered] = {}
+        self._extensions: dict[tuple[str, str], Registered] = {}
         given = list(plugins)
         for plugin in given:
             if isinstance(plugin, str | os.PathLike) and not (Path(plugin).is_file() and Path(plugin).suffix == ".py"):
@@ -63,6 +71,17 @@ class Registry:
         while self._load_next():
             pass
         return list(self._registered.values())
+
+    def extensions(self, kind: str, wanted: Collection[str] | None = None) -> dict[str, Registered]:
+        """By name, the built-in ones first. Installed plugins are loaded only until the `wanted` names are there."""
+        self._register(importlib.import_module(_EXTENSIONS[kind][1]), BUILT_IN)
+        while (wanted is None or any((kind, name) not in self._extensions for name in wanted)) and self._load_next():
+            pass
+        found = [each for each in self._extensions.values() if each.kind == kind]
+        return {each.name: each for each in sorted(found, key=lambda each: each.origin != BUILT_IN)}
+
+    def all_extensions(self) -> list[Registered]:
+        return [each for kind in _EXTENSIONS for each in self.extensions(kind).values()]
 
     def find(self, matches: Callable[[Registered], bool]) -> Registered | None:
         while True:
@@ -90,7 +109,7 @@ class Registry:
             return False
         origin, load = loader
         try:
-            self._registered |= self._offers(load(), origin)
+            self._register(load(), origin)
         except (Exception, SystemExit) as error:
             if origin == BUILT_IN:
                 raise
@@ -98,23 +117,32 @@ class Registry:
             self.broken.append(BrokenPlugin(origin, cause))
         return True
 
-    def _offers(self, plugin: object, origin: str) -> dict[str, Registered]:
+    def _register(self, plugin: object, origin: str) -> None:
+        """All that it offers, or nothing."""
         if self._manager.is_registered(plugin):
-            return {}
+            return
         others = self._manager.get_plugins()
         self._manager.register(plugin, name=f"{len(others)} {origin}")
-        offers: dict[str, Registered] = {}
-        for hook, base in (("layoutinspect_policies", Policy), ("layoutinspect_vms", VMFamily)):
-            for result in self._manager.subset_hook_caller(hook, others)():
-                for provided in result:
-                    offer = _describe(provided, base, origin)
-                    taken = self._registered.get(offer.name) or offers.get(offer.name)
-                    if taken and taken.provided is not provided:
-                        raise PluginError(f"the name {offer.name} is taken ({taken.origin})")
-                    offers[offer.name] = taken or offer
-        if not offers:
+        provided = [
+            (each, hook)
+            for hook in HOOKS
+            for result in self._manager.subset_hook_caller(hook, others)()
+            for each in result
+        ]
+        if not provided:
             raise PluginError("it registers nothing; is @hookimpl missing, or the hook's name misspelt?")
-        return offers
+        offers = [_describe(each, hook, origin) for each, hook in provided]
+        for kind in {each.kind for each in offers if origin != BUILT_IN} & _EXTENSIONS.keys():
+            self.extensions(kind, wanted=())  # so that no plugin takes a built-in name
+        registered, extensions = self._registered.copy(), self._extensions.copy()
+        for offer in offers:
+            if offer.kind in _EXTENSIONS:
+                taken = extensions.setdefault((offer.kind, offer.name), offer)
+            else:
+                taken = registered.setdefault(offer.name, offer)
+            if taken.provided is not offer.provided:
+                raise PluginError(f"the name {offer.name} is taken ({taken.origin})")
+        self._registered, self._extensions = registered, extensions
 
 
 def crash_in_words(error: BaseException) -> str:
@@ -134,9 +162,12 @@ def _import_file(path: Path) -> object:
     return module
 
 
-def _describe(provided: object, base: type[Policy] | type[VMFamily], origin: str) -> Registered:
-    if not (isinstance(provided, type) and issubclass(provided, (Policy, VMFamily)) and issubclass(provided, base)):
+def _describe(provided: Any, hook: str, origin: str) -> Registered:
+    base = HOOKS[hook]
+    if base not in getattr(provided, "__mro__", ()):
         raise PluginError(f"{provided!r} is not a subclass of {base.__name__}")
+    if issubclass(provided, Extension) and _EXTENSIONS.get(getattr(provided, "kind", ""), "?")[0] != hook:
+        raise PluginError(f"{provided.__name__} is not of the kind that {hook} registers")
     if not _NAME.fullmatch(str(getattr(provided, "name", ""))):
         raise PluginError(f"{provided.__name__} needs a `name` made of letters, digits and dashes")
     if provided.__abstractmethods__:
@@ -144,5 +175,5 @@ def _describe(provided: object, base: type[Policy] | type[VMFamily], origin: str
     if issubclass(provided, Policy) and not issubclass(provided, KINDS.get(getattr(provided, "kind", ""), ())):
         bases = ", ".join(each.__name__ for each in KINDS.values())
         raise PluginError(f"{provided.__name__} must extend one of {bases}, and keep its `kind`")
-    kind = provided.kind if issubclass(provided, Policy) else VM_KIND
+    kind = VM_KIND if base is VMFamily else provided.kind
     return Registered(provided.name, kind, provided.summary, origin, provided)
