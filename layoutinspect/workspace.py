@@ -94,7 +94,7 @@ class Workspace:
         default = self.home.vm if self.home else DEFAULT_VM
         self.vms = resolve_vms(as_list(vm), self.registry, default)
         self._indexes: dict[int, Jdk] = {}
-        self._classes: dict[tuple[int, tuple[str, ...]], ClassPath] = {}
+        self._classes: dict[tuple[int, tuple[str, ...], bool], ClassPath] = {}
         self._layouts: dict[VM, Layouts] = {}
 
     @property
@@ -162,7 +162,7 @@ class Workspace:
         return caveats
 
     def classes(self, vm: VM) -> ClassPath:
-        release, boot_paths = key = vm.machine.release, vm.machine.boot_classpath
+        release, boot_paths, previews = key = vm.machine.release, vm.machine.boot_classpath, vm.machine.enables_preview
         if key not in self._classes:
             boot = Sources()
             boot.add_classpath(boot_paths)
@@ -170,7 +170,12 @@ class Workspace:
             targets = self._sources.targets
             parse_all(targets, release, self._progress)
             self._classes[key] = ClassPath(
-                self.jdk(vm), release, boot=boot.libraries, targets=targets, libraries=self._sources.libraries
+                self.jdk(vm),
+                release,
+                previews=previews,
+                boot=boot.libraries,
+                targets=targets,
+                libraries=self._sources.libraries,
             )
         return self._classes[key]
 

@@ -116,6 +116,7 @@ class ClassFile:
                 raise ClassFormatError(f"corrupt class file: {error}") from None
             contended = self._contended(self._attributes_at(at + _MEMBER_HEAD_SIZE)) if annotated else ()
             fields.append(Field(text(name_index), descriptor, flags, contended))
+        is_preview = parsed.minor_version == _PREVIEW_MINOR_VERSION
         return ClassShape(
             self.name,
             self.superclass,
@@ -124,8 +125,8 @@ class ClassFile:
             self.major_version - _FIRST_MAJOR_VERSION + 1,
             self._contended(self._parsed.attributes) if annotated else (),
             # JEP 401 reads ACC_SUPER as "has identity", in preview class files only.
-            parsed.minor_version == _PREVIEW_MINOR_VERSION
-            and not self.flags & (ACC_SUPER | ACC_INTERFACE | ACC_MODULE),
+            is_preview and not self.flags & (ACC_SUPER | ACC_INTERFACE | ACC_MODULE),
+            tuple(map(text, self.parsed("LoadableDescriptors") or ())) if is_preview else (),
         )
 
     def _members(self, positions: list[int]) -> list[Member]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.classpath.folder import label_of
-from layoutinspect.classpath.source import Problem
+from layoutinspect.classpath.source import PREVIEW_FOLDER, Problem, entry_of
 from layoutinspect.classpath.tree import Tree
 from layoutinspect.classpath.zipreader import Buffer, ZipReader, map_file
 from layoutinspect.errors import InputError
@@ -18,6 +18,7 @@ MAX_NESTED_BYTES = 1 << 30
 MAX_UNPACK_RATIO = 100
 UNPACK_ALLOWANCE = 64 << 20
 
+_JMOD_FOLDER = "classes/"
 _CLASS_FOLDERS = ("BOOT-INF/classes/", "WEB-INF/classes/")
 _LIBRARY_FOLDERS = ("BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/")
 
@@ -28,7 +29,7 @@ class Archive(Tree):
     def __init__(self, data: Buffer, label: str, path: str) -> None:
         super().__init__(label, path)
         self.zip = ZipReader(data)
-        self.class_folders = ("classes/",) if data[:2] == b"JM" else _CLASS_FOLDERS
+        self.class_folders = (_JMOD_FOLDER,) if data[:2] == b"JM" else _CLASS_FOLDERS
 
     @property
     def files(self) -> Collection[str]:
@@ -36,6 +37,10 @@ class Archive(Tree):
 
     def read(self, entry: str) -> bytes:
         return self.zip.read(entry, MAX_CLASS_BYTES)
+
+    def locate_preview(self, name: str) -> str | None:
+        entry = _JMOD_FOLDER + PREVIEW_FOLDER + entry_of(name)
+        return entry if _JMOD_FOLDER in self.class_folders and entry in self.files else None
 
     def shapes(self, entries: Iterable[str]) -> list[ClassShape | str]:
         shapes = super().shapes(entries)

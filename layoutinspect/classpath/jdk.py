@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 
-from layoutinspect.classfile.reader import MAX_CLASS_BYTES, ClassFile
+from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classfile.shape import ClassShape
-from layoutinspect.classpath.source import Problem, Source
-from layoutinspect.classpath.zipreader import ZipReader, map_file
+from layoutinspect.classpath.shared_table import SharedTable
+from layoutinspect.classpath.source import PREVIEW_FOLDER, Problem, Source
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 
-INDEX_FOLDER = Path(__file__).with_name("index")
-INDEXED_RELEASES = (8, 11, 17, 21, 25)
+INDEXED_RELEASES = (8, 11, 17, 21, 25, 26, 27, 28)
+SHAPES = SharedTable("fields.zip")
 
 Version = tuple[int, ...]
 """(21, 0, 10); 8u472 is (8, 0, 472)."""
@@ -45,31 +45,26 @@ class Jdk:
 
 
 class IndexSource(Source):
-    """The fields of every class of one JDK: a zip with an entry for each package, so a look-up reads just that."""
+    """The fields of every class of one JDK. An entry is a key of the index."""
 
     def __init__(self, release: int) -> None:
-        path = INDEX_FOLDER / f"jdk{release}.zip"
-        super().__init__(f"JDK {release}", str(path))
-        self._zip = ZipReader(map_file(path))
-        self._unread = {
-            member.removeprefix("packages/").removesuffix(".json") for member in self._zip.entries if "/" in member
-        }
-        self.version = msgspec.json.decode(self._member("version.json"), type=Version)
+        super().__init__(f"JDK {release}", str(SHAPES.path))
+        self.release = release
+        self.version = msgspec.json.decode(SHAPES.member(f"{release}/version.json"), type=Version)
 
     def entries(self, release: int) -> Mapping[str, str]:
         return self._classes
 
     def locate(self, name: str, release: int) -> str | None:
-        package = name.rpartition(".")[0]
-        if package in self._unread:
-            self._unread.remove(package)
-            member = f"packages/{package}.json"
-            shapes = msgspec.json.decode(self._member(member), type=list[ClassShape])
-            self.parsed.update((shape.name, shape) for shape in shapes)
+        if name not in self.parsed and (row := SHAPES.row(name, self.release)):
+            self.parsed[name] = msgspec.json.decode(row, type=ClassShape)
         return name if name in self.parsed else None
 
+    def locate_preview(self, name: str) -> str | None:
+        return self.locate(PREVIEW_FOLDER + name, self.release)
+
     def shape(self, entry: str) -> ClassShape | str:
-        self.locate(entry, 0)
+        self.locate(entry, self.release)
         return self.parsed[entry]
 
     def read(self, entry: str) -> bytes:
@@ -77,10 +72,7 @@ class IndexSource(Source):
 
     @cached_property
     def _classes(self) -> dict[str, str]:
-        return {name: name for name in self._member("names.txt").decode().split("\n")}
-
-    def _member(self, name: str) -> bytes:
-        return self._zip.read(name, MAX_CLASS_BYTES)
+        return {name: name for name in SHAPES.member(f"{self.release}/names.txt").decode().split("\n")}
 
 
 def nearest_indexed(release: int) -> int:

@@ -11,7 +11,7 @@ from construct import ConstructError, Int8ul, Int16ul, Int32ul, Int64ul, Struct
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
-from layoutinspect.classpath.source import NOT_CLASSES, Source, class_name_of, entry_of
+from layoutinspect.classpath.source import NOT_CLASSES, PREVIEW_FOLDER, Source, class_name_of, entry_of
 from layoutinspect.classpath.zipreader import map_file
 from layoutinspect.errors import InputError
 
@@ -72,13 +72,10 @@ class JImage(Source):
         return self._classes
 
     def locate(self, name: str, release: int) -> str | None:
-        try:
-            for module in self._modules_with(name.rpartition(".")[0]):
-                if self._find(f"/{module}/{entry_of(name)}"):
-                    return f"{module}/{entry_of(name)}"
-        except _DAMAGE:
-            raise self._damaged() from None
-        return None
+        return self._locate_in("", name)
+
+    def locate_preview(self, name: str) -> str | None:
+        return self._locate_in(PREVIEW_FOLDER, name)
 
     def read(self, entry: str) -> bytes:
         try:
@@ -98,8 +95,19 @@ class JImage(Source):
         return {
             class_name_of(path.partition("/")[2]): path
             for path in paths
-            if path.endswith(".class") and not path.endswith(NOT_CLASSES) and not path.startswith("modules/")
+            if path.endswith(".class") and not path.endswith(NOT_CLASSES)
+            if not path.startswith("modules/") and PREVIEW_FOLDER not in path
         }
+
+    def _locate_in(self, folder: str, name: str) -> str | None:
+        try:
+            for module in self._modules_with(name.rpartition(".")[0]):
+                entry = f"{module}/{folder}{entry_of(name)}"
+                if self._find("/" + entry):
+                    return entry
+        except _DAMAGE:
+            raise self._damaged() from None
+        return None
 
     def _modules_with(self, package: str) -> list[str]:
         if package not in self._modules_of_package:

@@ -1,21 +1,23 @@
 """What linking needs to know of a class beyond its fields: from its class file, or from the embedded method index."""
 
 import lzma
-from bisect import bisect_right
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutinspect.classfile.grammar import STRING
-from layoutinspect.classfile.reader import MAX_CLASS_BYTES, ClassFile
-from layoutinspect.classpath.jdk import INDEX_FOLDER, IndexSource
+from layoutinspect.classfile.reader import ClassFile
+from layoutinspect.classpath.jdk import IndexSource
 from layoutinspect.classpath.loader import BadClassError, ClassPath, Found
-from layoutinspect.classpath.zipreader import ZipReader, map_file
+from layoutinspect.classpath.shared_table import SharedTable
 from layoutinspect.errors import InputError
 
 Loader = Literal["boot", "platform", "extension", "application"]
+
+LINKAGES = SharedTable("methods.zip", lzma.decompress)
 
 _LOADER_MAPS = ("jdk.internal.module.ModuleLoaderMap$Modules", "jdk.internal.module.ModuleLoaderMap")
 
@@ -30,23 +32,16 @@ class Linkage(Struct, frozen=True, array_like=True, gc=False):
     """Name, descriptor and flags. The index leaves out static methods and constructors."""
 
 
-class MethodIndex:
-    """A zip of xz-compressed runs of classes in name order, each run under the name of its first class."""
-
-    def __init__(self, release: int) -> None:
-        self._zip = ZipReader(map_file(INDEX_FOLDER / f"methods{release}.zip"))
-        self._firsts = list(self._zip.entries)
-        self._runs: dict[str, dict[str, msgspec.Raw]] = {}
-
-    def of(self, name: str) -> Linkage:
-        first = self._firsts[bisect_right(self._firsts, name) - 1]
-        if first not in self._runs:
-            run = lzma.decompress(self._zip.read(first, MAX_CLASS_BYTES))
-            self._runs[first] = msgspec.json.decode(run, type=dict[str, msgspec.Raw])
-        return msgspec.json.decode(self._runs[first][name], type=Linkage)
+def major_version_of(release: int) -> int:
+    return release + 44
 
 
-_method_index = cache(MethodIndex)
+def _indexed(key: str, release: int) -> Linkage:
+    row = LINKAGES.row(key, release)
+    assert row is not None
+    linkage = msgspec.json.decode(row, type=Linkage)
+    # The index has 0 for a release's own version, or no two releases would share a row.
+    return replace(linkage, major_version=linkage.major_version or major_version_of(release))
 
 
 class Linkages:
@@ -55,7 +50,7 @@ class Linkages:
 
     def of(self, found: Found) -> Linkage:
         if isinstance(found.source, IndexSource):
-            return _method_index(found.source.version[0]).of(found.shape.name)
+            return _indexed(found.entry, found.source.release)
         file = found.class_file()
         try:
             return Linkage(*self._origin(found), file.major_version, file.interfaces, file.signatures)

@@ -91,11 +91,14 @@ class ClassPath:
         jdk: Jdk,
         release: int,
         *,
+        previews: bool = False,
         boot: Sequence[Source] = (),
         targets: Sequence[Source] = (),
         libraries: Sequence[Source] = (),
     ) -> None:
+        """With `previews`, a JDK class that has a variant for `--enable-preview` is found as that."""
         self.jdk = jdk
+        self.previews = previews
         self.release = release
         self._parents = [(source, True) for source in jdk.sources] + [(source, False) for source in boot]
         self._libraries = list(libraries)
@@ -229,9 +232,12 @@ class ClassPath:
 
     def _in_parents(self, name: str) -> Found | None:
         for source, in_jdk in self._parents:
-            if entry := source.locate(name, self.release):
+            if entry := self._preview_in(source, name) or source.locate(name, self.release):
                 return Found(_load(source, entry, name), source, entry, in_jdk, True)
         return None
+
+    def _preview_in(self, source: Source, name: str) -> str | None:
+        return source.locate_preview(name) if self.previews else None
 
     def _in_libraries(self, name: str) -> Found | None:
         if name in self._unreadable:
@@ -246,7 +252,8 @@ class ClassPath:
         roots: dict[tuple[type[Folder], Path], None] = {}
         for source in targets:
             misplaced = []
-            for name, entry in source.entries(self.release).items():
+            for name, plain in source.entries(self.release).items():
+                entry = self._preview_in(source, name) or plain
                 shape = source.shape(entry)
                 if isinstance(shape, str):
                     self.problems.append(source.problem(entry, shape))

@@ -10,6 +10,8 @@ from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.errors import InputError
 
 NOT_CLASSES = ("module-info.class", "package-info.class")
+PREVIEW_FOLDER = "META-INF/preview/"
+"""Where a JDK module keeps the variants of its classes that `--enable-preview` puts in their place."""
 
 
 class Problem(Struct, frozen=True):
@@ -46,6 +48,10 @@ class Source(ABC):
 
     def locate(self, name: str, release: int) -> str | None:
         return self.entries(release).get(name)
+
+    def locate_preview(self, name: str) -> str | None:
+        """The entry of the class's preview variant. Only the JDK has any."""
+        return None
 
     def shape(self, entry: str) -> ClassShape | str:
         shape = self.parsed.get(entry)

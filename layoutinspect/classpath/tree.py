@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
-from layoutinspect.classpath.source import NOT_CLASSES, Source
+from layoutinspect.classpath.source import NOT_CLASSES, PREVIEW_FOLDER, Source
 from layoutinspect.errors import InputError
 
 VERSIONS = re.compile(r"META-INF/versions/([0-9]+)/")
@@ -76,6 +76,8 @@ class Tree(Source):
                 continue
             if path.startswith(self.class_folders):
                 path = next(path.removeprefix(folder) for folder in self.class_folders if path.startswith(folder))
+            if path.startswith(PREVIEW_FOLDER):
+                continue
             if "META-INF/versions/" not in path:
                 name = path[:-6].replace("/", ".")
                 base[entry if name in base else name] = entry  # a second copy must not vanish

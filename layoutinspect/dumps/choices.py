@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from layoutinspect.caveats import Caveat
-from layoutinspect.classpath.jdk import INDEXED_RELEASES
 from layoutinspect.errors import VMError
+from layoutinspect.hotspot.releases import LONG_TERM_RELEASES
 from layoutinspect.vm.command_line import CommandLine, as_text
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
@@ -77,7 +77,7 @@ def single_changes(source: Source, registry: Registry) -> list[Choice]:
                 yield _changed(base, flags, registry)
 
     flags, later = source.vm.spec.partition(" ")[2], []
-    for release in INDEXED_RELEASES:
+    for release in LONG_TERM_RELEASES:
         if release > own.release:
             with suppress(VMError):
                 later.append(Choice(resolve_vm(f"{release} {flags}", registry), source.caveats))

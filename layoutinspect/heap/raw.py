@@ -73,7 +73,7 @@ class RawHeap(Space):
             if rest := self.retire(thread):
                 statistics.tlab_waste += rest
                 self._say(f"the TLAB is full: retiring it, with a filler of {rest:,} bytes")
-            wanted = thread.desired_size + size
+            wanted = thread.next_buffer_size() + size
             offset = self._take(wanted)
             if offset < 0 and size + thread.reserve <= (rest := self.ledger.largest()) < wanted:
                 wanted, offset = rest, self._take(rest)

@@ -5,6 +5,7 @@ from layoutinspect.vm.machine import Machine, align_up
 # Stacks and thread records are outside the heap, at invented addresses.
 _NATIVE_AREA = {4: 0x0800_0000, 8: 0x7FF0_0000_0000}
 _STACK_SIZE = 1 << 16
+_REFILLS_PER_DOUBLING = 8
 _WORD = 0xFFFF_FFFF
 
 
@@ -12,7 +13,7 @@ class Thread:
     """Its buffer is the offsets from `top` to `hard_end`. Objects may go up to `end`; the rest is the reserve."""
 
     __slots__ = (
-        *("_hash_state", "_machine", "_samples", "_share", "address", "allocated", "desired_size", "end"),
+        *("_hash_state", "_machine", "_refills", "_samples", "_share", "address", "allocated", "desired_size", "end"),
         *("hard_end", "locks_held", "name", "reserve", "top", "waste_limit"),
     )
 
@@ -26,7 +27,8 @@ class Thread:
         self.reserve = reserve
         self._machine = machine
         tlabs = machine.heap.tlabs
-        self._want(tlabs.size or tlabs.eden_size // tlabs.target_refills)
+        self._want(tlabs.size or tlabs.eden_size // (tlabs.expected_threads * tlabs.target_refills))
+        self._refills = 0
         self._share = self.desired_size * tlabs.target_refills / max(tlabs.eden_size, 1)
         self._samples = 1
         # HotSpot seeds each thread from one Park-Miller generator.
@@ -35,7 +37,13 @@ class Thread:
     def __repr__(self) -> str:
         return f"Thread({self.name})"
 
+    def next_buffer_size(self) -> int:
+        tlabs = self._machine.heap.tlabs
+        excess = max(self._refills - tlabs.target_refills, 0)
+        return self.desired_size << min(excess // _REFILLS_PER_DOUBLING, tlabs.doublings)
+
     def take_buffer(self, start: int, size: int) -> None:
+        self._refills += 1
         self.top, self.end, self.hard_end = start, start + size - self.reserve, start + size
         self._reset_waste_limit()
 
@@ -48,7 +56,7 @@ class Thread:
             self._share += weight * (self.allocated / allocated_by_all - self._share)
         if tlabs.resize:
             self._want(int(self._share * tlabs.eden_size) // tlabs.target_refills)
-        self.allocated = 0
+        self.allocated = self._refills = 0
 
     def next_random(self) -> int:
         """Marsaglia's xorshift128."""

@@ -73,7 +73,7 @@ class Ergonomics:
         """None if only the host can tell."""
         if self._flags.get("NeverActAsServerClassMachine"):
             return False
-        if self._flags.get("AlwaysActAsServerClassMachine"):
+        if self._flags.get("AlwaysActAsServerClassMachine") or not self._known.small_hosts_get_serial:
             return True
         processors = self._number("ActiveProcessorCount")
         return processors > 1 if processors else None
@@ -86,12 +86,14 @@ class Ergonomics:
 
     def _reach(self, collector: str, page: int = _PAGE) -> int:
         """The largest heap that 32-bit references can address, less what it may need for alignment."""
-        margins = [page, self._number("GCCardSizeInBytes", 512) * _PAGE]
+        margins = [page]
+        if collector not in self._known.collectors_without_cards:
+            margins.append(self._number("GCCardSizeInBytes", 512) * _PAGE)
         if collector == "UseG1GC":
             is_sized = "G1HeapRegionSize" in self._flags
             margins.append(self._known.largest_g1_region if is_sized else self._known.g1_heap_margin)
         elif collector == "UseShenandoahGC":
-            margins.append(self._number("ShenandoahMaxRegionSize", 32 * MIB))
+            margins.append(self._number("ShenandoahMaxRegionSize", 32 * MIB) * self._known.shenandoah_margin_regions)
         return 4 * GIB * self._number("ObjectAlignmentInBytes", 8) - max(margins)
 
     def _stated_heap(self) -> int:

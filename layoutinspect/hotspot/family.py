@@ -19,7 +19,8 @@ _BUILD_WORD = (
     "|noble|amd64|x64|x86_64|arm64|aarch64)"
 )
 _BASE = re.compile(
-    rf"(?:{_BUILD_WORD}[-:@]?)*(?:1\.(?=8))?([0-9]{{1,4}})((?:[._u][0-9]{{1,4}})*)(?:(?:\+|-b)[0-9]+)?(?:-{_BUILD_WORD})*",
+    rf"(?:{_BUILD_WORD}[-:@]?)*(?:1\.(?=8))?([0-9]{{1,4}})((?:[._u][0-9]{{1,4}})*)"
+    rf"(?:(?:\+|-ea\+|-b)[0-9]+)?(?:-{_BUILD_WORD})*",
     re.IGNORECASE,
 )
 _BOOT_PATH = re.compile(r"-Xbootclasspath(?:/[ap])?:(.*)")
@@ -61,6 +62,7 @@ class HotSpot(VMFamily):
             class_pointer_size=4 if values.get("UseCompressedClassPointers") else word_size,
             alignment=int(values.get("ObjectAlignmentInBytes", 8)),
             word_aligned_arrays=known.word_aligned_arrays,
+            fills_gap_among_statics=known.fills_gap_among_statics,
             heap=heap_settings(values, known, word_size),
             flags=values,
             properties=_implied_properties(values),
@@ -74,6 +76,8 @@ class HotSpot(VMFamily):
             boot_classpath=tuple(
                 path for word in flags if (match := _BOOT_PATH.fullmatch(word)) for path in match[1].split(os.pathsep)
             ),
+            enables_preview="--enable-preview" in flags,
+            early_build=known.early_build,
             confidence="verified" if word_size in known.measured_word_sizes and not is_vendors_own else "extrapolated",
             notes=(*notes, *ergonomics.notes, *(each.text for each in assumptions)),
             assumptions=tuple(assumptions),

@@ -18,7 +18,10 @@ class FillHoles(FieldPlacement):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self._reuses_holes = bool(machine.flags.get("UseEmptySlotsInSupers", True))
-        self._references_follow_references = facts(machine.release).references_follow_references
+        known = facts(machine.release)
+        self._references_follow_references = known.references_follow_references
+        self._fills_holes_after_padding = known.fills_holes_after_padding
+        self._fills_holes_after_references = known.fills_holes_after_references
 
     def place(self, request: ClassRequest) -> Placement:
         parent, fields = request.parent, request.fields
@@ -38,11 +41,13 @@ class FillHoles(FieldPlacement):
                 numbered.setdefault(field.group or _NUMBER_OF_UNNAMED_GROUPS, groups[-1])
 
         if request.contended:
-            space.pad()
+            space.pad(self._fills_holes_after_padding)
         follows_reference = self._references_follow_references and parent.fields and parent.fields[-1].is_reference
+        if follows_reference and self._fills_holes_after_references and any(fields[at].is_reference for at in plain):
+            space.appends_only = False
         space.take(plain, references_first=bool(follows_reference))
         for group in groups:
-            space.pad()
+            space.pad(self._fills_holes_after_padding)
             space.take(group)
         if groups or request.contended:
             space.pad()
@@ -110,8 +115,10 @@ class _Space:
             self.holes.append((self.end, skipped))
             self.end += skipped
 
-    def pad(self) -> None:
-        self.appends_only = True
+    def pad(self, then_fills_holes: bool = False) -> None:
+        """No field that is taken later goes before the padding."""
+        self.holes.clear()
+        self.appends_only = not (then_fills_holes and self._width)
         if self._width:
             self.padding.append((self.end, self._width))
             self.end += self._width

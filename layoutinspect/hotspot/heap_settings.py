@@ -36,6 +36,8 @@ def heap_settings(flags: Mapping[str, FlagValue], known: Release, word_size: int
         min_size=number("MinTLABSize", 2048),
         prefetch_reserve=prefetched if prefetches else 0,
         target_refills=max(2, 100 // (2 * number("TLABWasteTargetPercent", 1))),
+        expected_threads=known.tlab_expected_threads,
+        doublings=known.tlab_doublings if flags.get("ResizeTLAB", True) else 0,
         refill_waste_fraction=number("TLABRefillWasteFraction", 64),
         waste_increment=number("TLABWasteIncrement", 4) * word_size,
         allocation_weight=number("TLABAllocationWeight", 35),

@@ -26,14 +26,20 @@ def mirror_of(layouts: Layouts, name: str) -> Mirror:
 
 
 def mirror_with(layouts: Layouts, name: str, fields: Iterable[Field]) -> Mirror:
-    """References come first, then primitives by falling size; no gap is ever filled."""
+    """References come first, then primitives by falling size. Only the first long or double can leave a gap."""
     machine = layouts.vm.machine
     statics = [field for field in fields if field.flags & ACC_STATIC]
     statics.sort(key=lambda field: -PRIMITIVE_SIZES.get(field.descriptor, 9))
     end = layouts.of(MIRROR_CLASS).size
+    gap = range(0)
     placed = []
     for field in statics:
         size = PRIMITIVE_SIZES.get(field.descriptor, machine.reference_size)
-        placed.append(placed_field(field, name, align_up(end, size), size))
-        end = placed[-1].end
+        if machine.fills_gap_among_statics and size <= len(gap):
+            offset, gap = gap.start, gap[size:]
+        else:
+            offset = align_up(end, size)
+            gap, end = gap or range(end, offset), offset + size
+        placed.append(placed_field(field, name, offset, size))
+    placed.sort(key=lambda field: field.offset)
     return Mirror(align_up(end, machine.alignment), tuple(placed))

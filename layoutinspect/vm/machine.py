@@ -58,6 +58,10 @@ class Tlabs(Struct, frozen=True, kw_only=True):
     min_size: int = 2048
     prefetch_reserve: int = 0
     target_refills: int = 50
+    expected_threads: int = 1
+    """Among how many a new thread expects to share eden."""
+    doublings: int = 0
+    """How often buffers may double between collections: once for every 8 refills beyond the target."""
     refill_waste_fraction: int = 64
     waste_increment: int = 32
     allocation_weight: int = 35
@@ -102,6 +106,8 @@ class Machine(Struct, frozen=True, kw_only=True):
     alignment: int = 8
     word_aligned_arrays: bool = False
     """Whether array elements start on a word, and not just on a multiple of their own size."""
+    fills_gap_among_statics: bool = False
+    """Whether narrow static fields go into the gap before the first long or double."""
     heap: HeapSettings = HeapSettings()
     flags: Mapping[str, FlagValue] = {}
     """The flags that were understood, by the VM's own names, with what they imply."""
@@ -111,6 +117,10 @@ class Machine(Struct, frozen=True, kw_only=True):
     injections: Mapping[str, tuple[Injection, ...]] = {}
     events: Events = Events()
     boot_classpath: tuple[str, ...] = ()
+    enables_preview: bool = False
+    """Whether it has `--enable-preview`, which also picks the preview variants of JDK classes."""
+    early_build: str = ""
+    """For a release that is not out yet, the build that was checked."""
     confidence: Confidence = "unverified"
     notes: tuple[str, ...] = ()
     """What was implied or assumed, in whole sentences."""

@@ -87,9 +87,11 @@ class VM:
             f"{self.header.size}-byte header",
             f"{machine.reference_size}-byte references",
             f"{machine.alignment}-byte alignment",
+            *(["preview features"] if machine.enables_preview else []),
             *(f"+{name}" for name in self._replaced),
         ]
-        return f"{', '.join(traits)} ({_CONFIDENCE_IN_WORDS[self.confidence]})"
+        early = f"; an early build, {machine.early_build}, which may still change" if machine.early_build else ""
+        return f"{', '.join(traits)} ({_CONFIDENCE_IN_WORDS[self.confidence]}{early})"
 
     def _create(self, offer: Registered) -> Policy:
         policy = cast(type[Policy], offer.provided)

@@ -1,19 +1,27 @@
-import lzma
-import zipfile
-
 import pytest
 
 import layoutinspect as li
-from layoutinspect.classpath.build_index import index_members, method_runs
-from layoutinspect.classpath.jdk import INDEX_FOLDER, INDEXED_RELEASES, JavaHome
+from layoutinspect.classfile.shape import ACC_STRICT_INIT
+from layoutinspect.classpath.build_index import rows_of
+from layoutinspect.classpath.jdk import INDEXED_RELEASES, SHAPES, IndexSource, JavaHome
+from layoutinspect.classpath.linkage import LINKAGES
+from layoutinspect.classpath.shared_table import INDEX_FOLDER
+from layoutinspect.workspace import Workspace
 from tests.support.classwriter import write_class
 from tests.support.cli import cli, cli_json, failure
 from tests.support.outside import java_home, run
 
+MOVING_BUILDS = (26, 27, 28)
+"""`get-jvms` installs their latest update, which may not be the one that was indexed."""
+
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    [("Thread", [376, 368, 368, 120, 112]), ("ClassLoader", [72, 88, 80, 80, 80]), ("Throwable", [32, 40, 40, 40, 40])],
+    [
+        ("Thread", [376, 368, 368, 120, 112, 112, 112, 112]),
+        ("ClassLoader", [72, 88, 80, 80, 80, 80, 80, 80]),
+        ("Throwable", [32, 40, 40, 40, 40, 40, 32, 32]),
+    ],
 )
 def test_jdk_classes_need_no_java(name, sizes):
     assert [li.layout_of(name, str(release)).size for release in INDEXED_RELEASES] == sizes
@@ -30,18 +38,36 @@ def test_another_release_is_estimated_where_jdk_fields_are_inherited(tmp_path):
 
 @pytest.mark.parametrize("release", INDEXED_RELEASES)
 def test_the_index_is_that_of_the_real_jdk(release):
-    with zipfile.ZipFile(INDEX_FOLDER / f"jdk{release}.zip") as index:
-        members = {name: index.read(name) for name in index.namelist()}
-    fresh = index_members(JavaHome(java_home(release)))
-    assert [name for name in members | fresh if members.get(name) != fresh.get(name)] == []
+    rows = list(rows_of(JavaHome(java_home(release))))
+    differing = [
+        key for key, *fresh in rows if fresh != [bytes(each.row(key, release) or b"") for each in (SHAPES, LINKAGES)]
+    ]
+    if release in MOVING_BUILDS:
+        assert len(differing) < len(rows) / 10
+    else:
+        assert differing == []
+        assert list(IndexSource(release).entries(release)) == [key for key, *_ in rows]
 
 
-@pytest.mark.parametrize("release", INDEXED_RELEASES)
-def test_the_method_index_is_that_of_the_real_jdk(release):
-    with zipfile.ZipFile(INDEX_FOLDER / f"methods{release}.zip") as index:
-        runs = {first: lzma.decompress(index.read(first)) for first in index.namelist()}
-    fresh = method_runs(JavaHome(java_home(release)))
-    assert [first for first in runs | fresh if runs.get(first) != fresh.get(first)] == []
+def test_the_indexes_stay_small():
+    assert sum(path.stat().st_size for path in INDEX_FOLDER.iterdir()) < 12_000_000
+
+
+@pytest.mark.parametrize("origin", ["index", "image", "jmod"])
+def test_preview_variants_take_the_place_of_jdk_classes(origin):
+    home = None if origin == "index" else java_home(28)
+    targets = home / "jmods" / "java.base.jmod" if origin == "jmod" else ()
+    workspace = Workspace(targets, ["28", "28 --enable-preview"], java_home=home if origin == "image" else None)
+    plain, preview = map(workspace.classes, workspace.vms)
+    assert not plain.find("java.lang.Integer").shape.is_value_class
+    assert preview.find("java.lang.String").shape == plain.find("java.lang.String").shape
+    shape = preview.find("java.time.LocalDateTime").shape
+    assert shape.is_value_class
+    assert "Ljava/time/LocalDate;" in shape.loadable_descriptors
+    assert {field.name for field in shape.fields if field.flags & ACC_STRICT_INIT} == {"date", "time"}
+    for classes in (plain, preview):
+        assert classes.shadowed(()) == []
+        assert not [name for name in classes.jdk_names() if name.startswith("META-INF")]
 
 
 @pytest.mark.parametrize(("home", "vm"), [(8, "8"), (23, "23"), ("32bit", "17 -d32")])

@@ -25,7 +25,7 @@ public final class Probe extends ClassLoader {
     private static MethodHandle getByte, getShort, getInt, getLong, getAddress, getIntOf, getLongOf;
     private static Method findNative;
     private static int wordSize;
-    /** For "Type::field", its offset, or its address if it is static. For "Type", its size. */
+    /** For "Type::field", its offset, or its address if it is static. For "Type", its size. Constants too. */
     private static final Map<String, Long> described = new HashMap<>();
 
     private final Map<String, byte[]> classFiles = new HashMap<>();
@@ -125,15 +125,23 @@ public final class Probe extends ClassLoader {
     /** From JDK 21: a stream of numbers of varying length. */
     private static void appendFieldStream(StringBuilder json, long klass) throws Throwable {
         long[] cursor = {pointer(klass + at("InstanceKlass::_fieldinfo_stream")) + 4};
+        int injected = fieldFlag("injected");
+        int withNumber = fieldFlag("initialized") | fieldFlag("generic") | fieldFlag("contended") | fieldFlag("flat") | fieldFlag("null_marker");
         for (long left = nextNumber(cursor) + nextNumber(cursor); left > 0; left--) {
             int name = (int) nextNumber(cursor);
             nextNumber(cursor); // the descriptor
             long offset = nextNumber(cursor);
             int flags = (int) nextNumber(cursor);
             int vmFlags = (int) nextNumber(cursor);
-            for (int optional = Integer.bitCount(vmFlags & (1 | 4 | 16)); optional > 0; optional--) nextNumber(cursor);
-            appendField(json, klass, name, offset, flags, (vmFlags & 2) != 0);
+            for (int optional = Integer.bitCount(vmFlags & withNumber); optional > 0; optional--) nextNumber(cursor);
+            appendField(json, klass, name, offset, flags, (vmFlags & injected) != 0);
         }
+    }
+
+    /** 0 if this release has no such flag. */
+    private static int fieldFlag(String name) {
+        Long position = described.get("FieldInfo::FieldFlags::_ff_" + name);
+        return position == null ? 0 : 1 << position;
     }
 
     private static long nextNumber(long[] cursor) throws Throwable {
@@ -190,6 +198,13 @@ public final class Probe extends ClassLoader {
         stride = exported(type + "ArrayStride");
         for (long row = pointer(symbol("gHotSpotVMTypes")); pointer(row + name) != 0; row += stride) {
             described.put(text(pointer(row + name)), u8(row + size));
+        }
+        String constant = "gHotSpotVMIntConstantEntry";
+        long value = exported(constant + "ValueOffset");
+        name = exported(constant + "NameOffset");
+        stride = exported(constant + "ArrayStride");
+        for (long row = pointer(symbol("gHotSpotVMIntConstants")); pointer(row + name) != 0; row += stride) {
+            described.putIfAbsent(text(pointer(row + name)), u4(row + value));
         }
     }
 

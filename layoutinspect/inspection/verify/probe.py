@@ -13,6 +13,7 @@ from msgspec import Struct
 from layoutinspect.classfile.text import decode_name
 from layoutinspect.classpath.jdk import JavaHome
 from layoutinspect.errors import InputError
+from layoutinspect.hotspot.releases import facts
 
 _TIMEOUT_SECONDS = 600
 # Agents, system properties and options that name files or commands could run code; none of them moves a field.
@@ -80,7 +81,8 @@ def _options(home: JavaHome, flags: Sequence[str]) -> list[str]:
     if home.modules:
         options.append("--add-modules=" + ",".join(home.modules))
         options += (f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.lang", "jdk.internal.misc"))
-    if home.has_previews:
+    # It lets preview class files load, and is harmless until it brings value classes.
+    if home.has_previews and ("--enable-preview" in flags or not facts(home.release).previews_value_classes):
         options.append("--enable-preview")
     return options
 
