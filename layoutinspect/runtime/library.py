@@ -16,6 +16,8 @@ class Library(NamedTuple):
     counts_arguments: bool
     """Whether a reflective call with the wrong number of arguments says how many it wants."""
     has_access_contexts: bool
+    constant_pool_holder: str
+    """The field through which a reflective ConstantPool finds its class."""
     version_prefix: str
     backtrace_slots: int
     """The length of the Object[] at the head of each piece of a throwable's backtrace."""
@@ -35,6 +37,7 @@ def library_of(release: int) -> Library:
         keeps_initialiser_errors=release >= 17,
         counts_arguments=release >= 18,
         has_access_contexts=release < 24,
+        constant_pool_holder="vmholder" if release >= 26 else "constantPoolOop",
         version_prefix="1." if release == 8 else "",
         backtrace_slots=7 if release >= 19 else 6 if release >= 14 else 5,
         backtrace_link=5 if release >= 19 else 4,

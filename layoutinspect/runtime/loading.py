@@ -200,6 +200,8 @@ class Classes:
                 cls.mirror["primitive"] = cls.is_primitive
             if class_class.field("modifiers"):
                 cls.mirror["modifiers"] = modifiers(cls)
+            if class_class.field("classFileAccessFlags") and not cls.component:
+                cls.mirror["classFileAccessFlags"] = cls.flags
         return cls.mirror
 
     def _find(self, name: str, loader: str) -> Found | None:

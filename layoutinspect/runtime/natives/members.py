@@ -174,7 +174,7 @@ def type_annotations(runtime: Runtime, this: Ref) -> Ref:
 def constant_pool(runtime: Runtime, method: Method) -> Function:
     def make(this: Ref) -> Ref:
         pool = runtime.new(runtime.classes.of_descriptor(method.descriptor[2:], runtime.classes.boot))
-        pool["constantPoolOop"] = this
+        pool[runtime.library.constant_pool_holder] = this
         return pool
 
     return make
@@ -185,7 +185,7 @@ def constant_pool(runtime: Runtime, method: Method) -> Function:
 )
 def constant(runtime: Runtime, method: Method) -> Function:
     def read(this: Ref, index: int) -> object:
-        file = this["constantPoolOop"].mirrored.file
+        file = this[runtime.library.constant_pool_holder].mirrored.file
         assert file is not None
         return runtime.strings.intern(file.pool.name(index)) if method.name == "getUTF8At" else file.pool.value(index)
 

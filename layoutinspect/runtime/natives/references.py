@@ -29,6 +29,11 @@ def reference_access(runtime: Runtime) -> object:
     return runtime.classes.jdk("jdk.internal.access.SharedSecrets").get_static("javaLangRefAccess")
 
 
+@native(REFERENCE, "get0")
+def get(runtime: Runtime, this: Ref) -> object:
+    return this["referent"]
+
+
 @native(f"{REFERENCE} {_PHANTOM}", "refersTo0")
 def refers_to(runtime: Runtime, this: Ref, other: Ref) -> int:
     return int(this["referent"] == other)

@@ -30,7 +30,7 @@ _PROPERTIES = {
     "os.version": "0",
     "file.encoding": "UTF-8",
     "native.encoding": "UTF-8",
-    "sun.jnu.encoding": "UTF-8",
+    **dict.fromkeys(("sun.jnu.encoding", "stdin.encoding", "stdout.encoding", "stderr.encoding"), "UTF-8"),
     "user.language": "en",
     "user.country": "US",
     "java.vm.name": "layoutinspect",

@@ -20,6 +20,7 @@ returning(None, UNSAFE, "loadFence storeFence fullFence storeStoreFence")
 returning(None, "sun.misc.Unsafe", "beforeMemoryAccess")
 returning(4096, UNSAFE, "pageSize")
 returning(0, UNSAFE, "isBigEndian0")
+returning(0, UNSAFE, "fieldLayout0 isFlatField0 hasNullMarker0 arrayLayout0")  # only value classes are ever flat
 returning(1, UNSAFE, "unalignedAccess0")
 returning(None, "java.nio.Bits", "<clinit>")
 returning(1, "java.nio.Bits", "unaligned")
