@@ -23,8 +23,8 @@ class Library(NamedTuple):
     """The length of the Object[] at the head of each piece of a throwable's backtrace."""
     backtrace_link: int
     """Which of its elements leads to the next piece."""
-    backtrace_names_are_words: bool
-    """Whether the last of its four arrays is one of machine words, and not of shorts."""
+    backtrace_arrays: tuple[str, ...]
+    """The element types of the arrays that it starts with: a descriptor, `object` or a machine `word`."""
 
 
 def library_of(release: int) -> Library:
@@ -39,7 +39,7 @@ def library_of(release: int) -> Library:
         has_access_contexts=release < 24,
         constant_pool_holder="vmholder" if release >= 26 else "constantPoolOop",
         version_prefix="1." if release == 8 else "",
-        backtrace_slots=7 if release >= 19 else 6 if release >= 14 else 5,
-        backtrace_link=5 if release >= 19 else 4,
-        backtrace_names_are_words=release >= 10,
+        backtrace_slots=4 if release >= 28 else 7 if release >= 19 else 6 if release >= 14 else 5,
+        backtrace_link=2 if release >= 28 else 5 if release >= 19 else 4,
+        backtrace_arrays=("J", "object") if release >= 28 else ("S", "I", "object", "word" if release >= 10 else "S"),
     )

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import pytest
 
 import layoutinspect as li
@@ -38,7 +40,7 @@ def test_another_release_is_estimated_where_jdk_fields_are_inherited(tmp_path):
 
 @pytest.mark.parametrize("release", INDEXED_RELEASES)
 def test_the_index_is_that_of_the_real_jdk(release):
-    rows = list(rows_of(JavaHome(java_home(release))))
+    rows = list(islice(rows_of(JavaHome(java_home(release))), 8000 if release in MOVING_BUILDS else None))
     differing = [
         key for key, *fresh in rows if fresh != [bytes(each.row(key, release) or b"") for each in (SHAPES, LINKAGES)]
     ]

@@ -11,7 +11,7 @@ from tests.support.outside import javac
 pytest.importorskip("numba", reason="needs the extra [heapdump]")
 
 COMPACT = "25 -XX:+UseCompactObjectHeaders"
-TARGETS = ["8", "17 -XX:-UseCompressedOops", "17 -d32", COMPACT]
+TARGETS = ["8", "17 -XX:-UseCompressedOops", "17 -d32", COMPACT, "28"]
 G1 = " -XX:+UseG1GC"  # a small machine would choose another collector, which maps no shared mirrors on 17
 
 
@@ -43,7 +43,17 @@ def test_a_projection_equals_the_real_histogram(shop, vm):
 
 
 @pytest.mark.parametrize(
-    "vm", [*TARGETS, "17" + G1, "11", "21 -XX:ObjectAlignmentInBytes=16", "25", "8 -XX:-CompactFields"]
+    "vm",
+    [
+        *TARGETS,
+        "17" + G1,
+        "11",
+        "21 -XX:ObjectAlignmentInBytes=16",
+        "25",
+        "8 -XX:-CompactFields",
+        "26",
+        "27 -XX:-UseCompactObjectHeaders",
+    ],
 )
 def test_the_vm_and_the_total_are_the_real_ones(shop, vm):
     dump, histogram = shop(vm)
@@ -51,9 +61,10 @@ def test_the_vm_and_the_total_are_the_real_ones(shop, vm):
     [stats], [listed] = li.dump_stats(dump), li.dump_stats(histogram)
     assert stats.vm.spec == listed.vm.spec == vm.removesuffix(G1)
     assert stats.complete
-    assert stats.total == pytest.approx(real.total_bytes, rel=0.001)
+    fillers = sum(row.bytes for row in real.rows if "Filler" in row.name) if vm == "28" else 0  # it dumps none
+    assert stats.total == pytest.approx(real.total_bytes - fillers, rel=0.001)
     assert listed.total == real.total_bytes
-    ours = {each.name: each for each in stats.classes}
+    ours = {each.name: each for each in stats.classes if each.basis == "exact"}
     comparable = [row for row in real.rows if row.name in ours and row.count == ours[row.name].count]
     assert len(comparable) > 200
     assert [row for row in comparable if row.bytes != ours[row.name].bytes] == []

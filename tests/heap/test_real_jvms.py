@@ -39,6 +39,7 @@ def without_what_varies(mark):
         *("8", "8 -XX:BiasedLockingStartupDelay=0", "11", "11 -XX:-UseBiasedLocking", "17", "17 -XX:+UseBiasedLocking"),
         *("17 -d32", "17 -d32 -XX:+UseBiasedLocking", "21", "21 -XX:+UnlockExperimentalVMOptions -XX:LockingMode=2"),
         *("22", "23", "24", "25", "25 -XX:LockingMode=1", "25 -XX:LockingMode=0", COMPACT),
+        *("26", "27", "27 -XX:-UseCompactObjectHeaders", "28", "28 -XX:-UseCompactObjectHeaders"),
     ],
 )
 def test_mark_words(programs, vm):
@@ -69,7 +70,8 @@ def test_the_main_threads_hashes(programs, vm):
 
 @pytest.mark.parametrize("sizing", ["-XX:TLABSize=4k -Xint", "-Xint", "-XX:TLABSize=16k", "-XX:-UseTLAB -Xint"])
 @pytest.mark.parametrize(
-    "base", ["8", "9", "10", "11", "17", "21", "25", COMPACT, "17 -d32", "17 -XX:ObjectAlignmentInBytes=32"]
+    "base",
+    ["8", "9", "10", "11", "17", "21", "25", COMPACT, "26", "27", "28", "17 -d32", "17 -XX:ObjectAlignmentInBytes=32"],
 )
 def test_address_steps(programs, base, sizing):
     vm = f"{base} -XX:+UseSerialGC -Xms256m -Xmx256m -Xmn80m {sizing}"

@@ -9,6 +9,7 @@ from tests.support import hierarchies
 from tests.support.outside import home_for, jar, java_home
 
 JDKS = ["8", "11", "17", "20", "21", "22", "23", "24", "25", "25 -XX:+UseCompactObjectHeaders", "17 -d32"]
+JDKS += ["26", "27", "28"]
 REAL_JARS = [
     ("com.google.guava:guava:33.4.0-jre", "com.google.guava:failureaccess:1.0.2"),
     ("io.netty:netty-common:4.1.115.Final",),
@@ -50,7 +51,7 @@ def test_random_hierarchies_live(tmp_path, vm):
     assert (result.checked, result.mismatches[:5], result.complete) == (1200, [], True)
 
 
-@pytest.mark.parametrize("vm", ["8", "9", "10", "11", "17", "21", "25", "17 -d32"])
+@pytest.mark.parametrize("vm", ["8", "9", "10", "11", "17", "21", "25", "28", "17 -d32"])
 def test_random_dispatch_tables_live(tmp_path, vm):
     types = hierarchies.random_dispatch(seed=vm, count=3000)
     (result,) = layoutinspect.verify(hierarchies.as_jar(tmp_path / "random.jar", types), vm, java_home=home_for(vm))

@@ -108,7 +108,7 @@ def test_what_the_vm_states_of_the_host_is_obeyed(footprint, factory, flag, tota
 @pytest.mark.parametrize(
     "vm",
     [
-        *map(str, [8, 9, 10, 11, 17, 20, 21, 25]),
+        *map(str, [8, 9, 10, 11, 17, 20, 21, 25, 26, 27, 28]),
         "8 -Xmx40g",
         "17 -Xmx40g",
         "17 -d32",

@@ -14,6 +14,14 @@ from tests.support.outside import java, java_home, javac
 SOURCES = Path(__file__).parent / "java"
 ENGLISH_UTF8 = ("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")
 QUICK_PROGRAMS = ["Maps"]
+RELEASES = (8, 11, 17, 21, 25, *((26, 27, 28) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ()))
+CLOSE_TO_THE_VM = [
+    (26, "Annotated"),
+    (26, "Encodings"),
+    (27, "Reflecting"),
+    (28, "Reflecting"),
+    (28, "SlowLocalesAndZones"),
+]
 POLICIES = ["", "+handles -Xmx1m", "+free-list -Xmx1m", "+nervous"]
 
 
@@ -67,7 +75,9 @@ def compiled(tmp_path_factory):
     return functools.cache(lambda release: javac(release, sources(release), tmp_path_factory.mktemp("programs")))
 
 
-@pytest.mark.parametrize(("release", "name"), [(each, name) for each in (8, 11, 17, 21, 25) for name in programs(each)])
+@pytest.mark.parametrize(
+    ("release", "name"), sorted({*CLOSE_TO_THE_VM, *((each, name) for each in RELEASES for name in programs(each))})
+)
 def test_it_prints_what_the_real_jvm_prints(compiled, release, name):
     expected = java(str(release), *ENGLISH_UTF8, "-cp", compiled(release), name, "one", "two")
     for policies in POLICIES if release in (8, 17, 25) and not name.startswith("Slow") else POLICIES[:1]:

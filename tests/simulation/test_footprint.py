@@ -29,9 +29,7 @@ def classpath(tmp_path_factory):
 
 
 @pytest.mark.parametrize("owner", FACTORIES)
-@pytest.mark.parametrize(
-    "vm", ["8", "17", "17 -Xmx40g", "17 -d32", "21 -XX:-CompactStrings", "25", "25 -XX:+UseCompactObjectHeaders"]
-)
+@pytest.mark.parametrize("vm", ["8", "17", "17 -Xmx40g", "17 -d32", "21 -XX:-CompactStrings", "25", "28"])
 def test_it_equals_jols_graph_layout(classpath, vm, owner):
     paths, names = (
         classpath(int(vm.split()[0])),

@@ -46,6 +46,10 @@ VMS = [
     "25 -XX:+UseCompactObjectHeaders -XX:-UseCompressedOops -XX:ObjectAlignmentInBytes=16 " + FREE,
     "25 -XX:+UseCompactObjectHeaders -XX:-UseCompressedClassPointers",
     "25 -XX:ObjectAlignmentInBytes=256",
+    *(f"{base} {FREE}" for base in ("26", "27", "28")),
+    "27 -XX:-UseCompactObjectHeaders -XX:ContendedPaddingWidth=0 " + FREE,
+    "28 -XX:-UseCompactObjectHeaders -XX:ContendedPaddingWidth=8 " + FREE,
+    "28 -XX:+UseZGC -Xmx256m -XX:ObjectAlignmentInBytes=16",
 ]
 VMS_WITHOUT_INDEX = [
     *(f"{base} {FREE}" for base in ("9", "10", "20", "22", "23", "24")),

@@ -10,7 +10,7 @@ from layoutinspect import VMError, resolve_vm
 from layoutinspect.vm.spec import with_flags
 from tests.support.outside import home_for, jvm_flags
 
-BASES = ["8", "9", "10", "11", "17", "17 -d32", "20", "21", "22", "23", "24", "25"]
+BASES = ["8", "9", "10", "11", "17", "17 -d32", "20", "21", "22", "23", "24", "25", "26", "27", "28"]
 COLLECTORS = ["Serial", "Parallel", "G1"] * 3 + ["Z", "Shenandoah", "Epsilon", "ConcMarkSweep", "ParallelOld", "ParNew"]
 # Whether a JVM can start also depends on its host's memory, and on sizes that no layout depends on.
 NO_MATTER_OF_LAYOUT = re.compile(
@@ -31,6 +31,7 @@ def real_shape(vm, folder):
     flags = dict(re.findall(r"(\w+) +:?= (\w+)", done.stdout))
     if done.returncode:
         return re.sub(r".* :?= .*\n", "", done.stdout) + done.stderr
+    flags.setdefault("UseCompressedClassPointers", "true")  # from 27 they always are
     word = 4 if "-d32" in vm else 8
     pointer, reference = (4 if flags.get(f"UseCompressed{of}") == "true" else word for of in ("ClassPointers", "Oops"))
     header = word if flags.get("UseCompactObjectHeaders") == "true" else word + pointer
@@ -59,7 +60,7 @@ def generate(chance, base):
         (0.05, pick(["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize=", "-XX:OldSize="]) + pick(["16m", "16m", size()])),
         (0.6, f"-XX:+Use{pick(COLLECTORS)}GC"),
         (0.08, switch(f"Use{pick(COLLECTORS)}GC")),
-        (0.4, f"-XX:MaxRAM={near_limit() * pick([1, 2, 4, 4])}m"),
+        (0.4 if release <= 26 else 0.03, f"-XX:MaxRAM={near_limit() * pick([1, 2, 4, 4])}m"),
         (0.2, f"-XX:{pick(['Max', 'Max', 'Min'])}RAMPercentage={pick(['25.0', '50.0', '100.0', '.5', '0.05'])}"),
         (0.05, "-XX:InitialRAMPercentage=0.5"),
         (0.08, f"-XX:{pick(['Max', 'DefaultMax', 'Min'])}RAMFraction={pick([1, 2, 4, 2000])}"),

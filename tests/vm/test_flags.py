@@ -9,7 +9,7 @@ from tests.support.cli import cli, cli_json, failure
 from tests.support.outside import java
 from tests.vm.test_ergonomics import real_shape, shape as model
 
-BASES = ["8", "11", "17", "17 -d32", "21", "23", "24", "25"]
+BASES = ["8", "11", "17", "17 -d32", "21", "23", "24", "25", "26", "27", "28"]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_what_flags_imply(vm, expected):
         ("17 -Xmn40g", "need -Xmx"),
         ("semeru-17", "no VM called"),
         ("openj9 -Xgcpolicy:balanced", "not part of the OpenJ9 model"),
-        ("7", "8 to 27"),
+        ("7", "8 to 28"),
         ("banana", "no VM called 'banana'"),
         ("17 +banana", "no policy called 'banana'"),
         ("17 +fill-holes +group-by-size", "choose one"),
@@ -90,11 +90,22 @@ def test_a_wrong_vm_is_one_message(vm, cause):
 
 
 def test_confidence_is_stated():
-    vms = ["17", "26", "13", "8 -d32", "8 +fill-holes"]
+    vms = ["17", "19", "13", "8 -d32", "8 +fill-holes"]
     entries = cli_json("show", "Object", *(f"--vm={vm}" for vm in vms))
     assert [entry["vm"] for entry in entries] == vms
     assert [entry["confidence"] for entry in entries] == ["verified", *["extrapolated"] * 3, "unverified"]
-    assert "extrapolated" in cli("show", "Object", "--vm", "27").stdout
+    assert "extrapolated" in cli("show", "Object", "--vm", "19").stdout
+
+
+def test_an_early_build_is_named():
+    released, early = cli_json("show", "Object", "--vm=27", "--vm=28-ea+18")
+    assert released["confidence"] == early["confidence"] == "verified"
+    assert "early" not in released["description"]
+    assert "an early build, 28-ea+18" in early["description"]
+
+
+def test_preview_features_are_recorded():
+    assert [resolve_vm(vm).machine.enables_preview for vm in ("28", "28 --enable-preview")] == [False, True]
 
 
 @pytest.mark.parametrize("bound", ["Max", "Min", "Initial"])
@@ -127,7 +138,11 @@ def test_flags_mean_what_they_mean_to_the_real_jvm(base, tmp_path):
         cases += [f"-XX:+UseG1GC -XX:MaxRAM={size}g" for size in (100, 120)]
         cases += ["-Xmx32750m -XX:+AggressiveHeap -Xms64m -Xmn16m", "-XX:MinHeapSize=40g -Xms1g"]
         cases += ["-XX:MaxRAM=116g -XX:HeapBaseMinAddress=4g", "-XX:MaxRAM=100g -XX:DefaultMaxRAMFraction=2"]
-        cases += ["-XX:+UseSerialGC -XX:GCCardSizeInBytes=1024 -Xmx32766m"]
+        cases += ["-XX:+UseSerialGC -XX:GCCardSizeInBytes=1024 -Xmx32766m", "-XX:ActiveProcessorCount=1 -Xmx32750m"]
+        cases += ["-XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC -Xms32m -Xmx32767m"]
+    if base in ("26", "27", "28"):
+        cases += [f"-XX:+UseShenandoahGC -Xms32m -Xmx{size}m" for size in (32704, 32705, 32736, 32737)]
+        cases += ["-XX:LockingMode=1", "-XX:+UnlockDiagnosticVMOptions -XX:-UseObjectMonitorTable"]
     for flags in cases:
         vm = f"{base} {flags}"
         try:
@@ -144,5 +159,6 @@ def test_no_real_flag_is_taken_for_a_misspelling(base):
         base, "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions", "-XX:+PrintFlagsFinal", "-version"
     )
     names = set(re.findall(r"(\w+) +:?= ", listing)) - set(FLAGS)
+    names = {name for name in names if not name.endswith("Flattening")}
     assert len(names) > 500
     assert model(" ".join([base, *(f"-XX:+{name}" for name in sorted(names))])) == model(base)

@@ -1,6 +1,6 @@
 """Stack traces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 
 from layoutinspect.classfile.descriptors import OBJECT
@@ -14,8 +14,6 @@ THROWABLE, ELEMENT = "java.lang.Throwable", "java.lang.StackTraceElement"
 _DEEPEST_TRACE = 1024  # as in HotSpot
 _MOST_CAUSES = 20
 FRAMES_IN_A_PIECE = 32
-_NUMBERS, _MIRRORS = 1, 2
-_OBJECTS = f"[L{OBJECT};"
 
 returning(0, "java.lang.NullPointerException", "getExtendedNPEMessage")
 
@@ -55,15 +53,20 @@ def fill_in_stack_trace(runtime: Runtime, this: Ref, unused: int) -> Ref:
 def _piece(runtime: Runtime, numbers: list[int], following: Ref) -> Ref:
     """Arrays of the types and lengths that HotSpot's has. Ours hold each frame's class, and its number plus one."""
     library, classes = runtime.library, runtime.classes
-    word = "[J" if runtime.vm.machine.word_size == 8 else "[I"
+    types = {"word": "J" if runtime.vm.machine.word_size == 8 else "I", "object": f"L{OBJECT};"}
     parts = [NULL] * library.backtrace_slots
     parts[library.backtrace_link] = following
-    for at, name in enumerate(("[S", "[I", _OBJECTS, word if library.backtrace_names_are_words else "[S")):
-        parts[at] = runtime.objects.allocate_array(classes.jdk(name), FRAMES_IN_A_PIECE)
-    kept, mirrors = parts[_NUMBERS].elements, parts[_MIRRORS].elements
+    for at, element in enumerate(library.backtrace_arrays):
+        parts[at] = runtime.objects.allocate_array(classes.jdk("[" + types.get(element, element)), FRAMES_IN_A_PIECE)
+    kept, mirrors = (each.elements for each in _numbers_and_mirrors(runtime, parts))
     for at, number in enumerate(numbers):
         kept[at], mirrors[at] = number + 1, runtime.state(_Frames)[number].info.method.owner.mirror.raw
     return runtime.array_of(OBJECT, parts)
+
+
+def _numbers_and_mirrors(runtime: Runtime, parts: Sequence[Ref]) -> tuple[Ref, Ref]:
+    at = runtime.library.backtrace_arrays.index("object")
+    return parts[at - 1], parts[at]
 
 
 @native(THROWABLE, "getOurStackTrace")
@@ -92,7 +95,8 @@ def _frames(runtime: Runtime, this: Ref) -> list[JavaFrame]:
     while piece:
         runtime.clock.charge(FRAMES_IN_A_PIECE)
         parts = piece.references()
-        frames += (runtime.state(_Frames)[number - 1] for number in parts[_NUMBERS].elements if number)
+        numbers, _ = _numbers_and_mirrors(runtime, parts)
+        frames += (runtime.state(_Frames)[number - 1] for number in numbers.elements if number)
         piece = parts[runtime.library.backtrace_link]
     return frames
 

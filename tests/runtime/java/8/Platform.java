@@ -87,7 +87,7 @@ class SlowLocalesAndZones {
         Out.p(new Scanner("1,200 x").nextInt(), new DecimalFormat("#,##0.0%").format(12.345), String.format(Locale.GERMANY, "%,.1f", 1e4));
         Out.p(Instant.EPOCH.atZone(ZoneId.of("Asia/Tokyo")));
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        new ObjectOutputStream(bytes).writeObject(new ArrayList<>(Arrays.asList(1, "two", new double[] {3})));
+        new ObjectOutputStream(bytes).writeObject(new ArrayList<>(Arrays.asList(1, new AbstractMap.SimpleEntry<>("two", 2), new double[] {3})));
         Out.p(Arrays.deepToString(((List<?>) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject()).toArray()));
     }
 }
