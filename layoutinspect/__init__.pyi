@@ -53,6 +53,7 @@ from .reports.diff import Change as Change, Difference as Difference, diff as di
 from .reports.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank
 from .reports.report import Report as Report, report as report
 from .runtime.failures import (
+    DeadlockError as DeadlockError,
     ExecutionError as ExecutionError,
     JavaError as JavaError,
     LimitError as LimitError,

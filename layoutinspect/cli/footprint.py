@@ -22,6 +22,7 @@ def footprint_(
         bool, typer.Option("--objects", help="List each object with its address, size and path.")
     ] = False,
     max_steps: options.MaxStepsOption = MAX_STEPS,
+    seed: options.SeedOption = 0,
     vm: options.VMOption = None,
 ) -> None:
     """Give the deep size of what a constructor or a factory returns.
@@ -36,7 +37,14 @@ def footprint_(
     """
     given, picture = options.java_arguments(arguments), call.format == "svg"
     results = footprint(
-        target, map(Typed, given), vm or (), objects=objects, picture=picture, max_steps=max_steps, **call.options
+        target,
+        map(Typed, given),
+        vm or (),
+        objects=objects,
+        picture=picture,
+        max_steps=max_steps,
+        seed=seed,
+        **call.options,
     )
     call.emit(
         lambda: render.document(results), json=lambda: render.as_json(results), svg=lambda: render.as_svg(results)

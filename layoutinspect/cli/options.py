@@ -27,6 +27,7 @@ ExcludeOption = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="N
 OneVMOption = Annotated[
     str, typer.Option("--vm", metavar="VM", show_default=False, help="A release with JVM flags and +policies.")
 ]
+SeedOption = Annotated[int, typer.Option(help="Decides the order in which the code's threads take turns.")]
 MaxStepsOption = Annotated[int, typer.Option(min=1, help="Stop after so many calls and loop iterations.")]
 JavaArguments = Annotated[
     list[str] | None,

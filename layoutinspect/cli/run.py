@@ -33,6 +33,7 @@ def run_(
         typer.Option(metavar="PATH", help="Load from here before -cp, through a loader like a web container's."),
     ] = None,
     max_steps: options.MaxStepsOption = MAX_STEPS,
+    seed: options.SeedOption = 0,
     vm: options.OneVMOption = "",
 ) -> None:
     """Interpret a program's main method on the simulated heap.
@@ -62,6 +63,7 @@ def run_(
         stderr=to_stderr,
         trace=show if trace or trace_jdk else None,
         max_steps=max_steps,
+        seed=seed,
         **call.options,
     )
     typer.echo(printable(f"VM {jvm.vm.spec}: {jvm.vm.description}"), err=True)

@@ -12,7 +12,9 @@ from layoutinspect.runtime.model import Upcalls
 
 MAX_DEPTH = 10_000
 _CHECK_EVERY = 500
-_RECURSION_LIMIT = MAX_DEPTH + 20 * _CHECK_EVERY
+_RECURSION_LIMIT = 2 * MAX_DEPTH + 20 * _CHECK_EVERY  # a thread's frames count on top of the main thread's
+_NANOSECONDS_PER_STEP, _NANOSECONDS_PER_READING = 50, 1000
+_SHORT_BATCH = 16
 
 # Memory counts against the steps too. Small objects are what makes a collection slow and large, so a loop that keeps
 # making them must stop well before they fill the default heap.
@@ -24,7 +26,10 @@ _LEAST_FOR_A_COLLECTION, _MOST_FOR_A_COLLECTION = 2_000, 5_000_000
 
 
 class Clock:
-    """Counts steps: calls and loop iterations. `tick` is C code, and enters Python only every few hundred steps."""
+    """Counts steps: calls and loop iterations. `tick` is C code, and enters Python only every few hundred steps.
+
+    It gives True once the running thread's turn is over.
+    """
 
     def __init__(self, heap: RawHeap, vm: Upcalls, namespace: dict[str, Any], max_steps: int) -> None:
         self._heap, self._vm, self._namespace = heap, vm, namespace
@@ -33,13 +38,25 @@ class Clock:
         self.steps = 0
         self._deadline = 0
         self._nanoseconds = 0
+        self._turn_ends: int | None = None
         self._weighed_at = self._used = 0
         heap.after_collection.append(self._charge_collection)
 
+    @property
+    def now(self) -> int:
+        """Simulated nanoseconds."""
+        return self._nanoseconds + _NANOSECONDS_PER_STEP * self.steps
+
     def read(self) -> int:
-        """Simulated nanoseconds: a microsecond for each step, and for each reading."""
-        self._nanoseconds += 1000
-        return self._nanoseconds + 1000 * self.steps
+        self._nanoseconds += _NANOSECONDS_PER_READING
+        return self.now
+
+    @property
+    def is_turn_over(self) -> bool:
+        return self._turn_ends is not None and self.steps >= self._turn_ends and not self._is_overflowing
+
+    def end_turn_after(self, steps: int | None) -> None:
+        self._turn_ends = None if steps is None else self.steps + steps
 
     def charge(self, steps: int) -> None:
         """Before work that takes as long as so many steps. It stops the run if that is more than is left."""
@@ -77,17 +94,20 @@ class Clock:
 
     def _rewind(self) -> None:
         # A chain is spent once an exception has passed through it.
-        batches: Callable[[], Iterator[None] | None] = self._next_batch
+        batches: Callable[[], Iterator[bool] | None] = self._next_batch
         self._namespace["tick"] = itertools.chain.from_iterable(iter(batches, None)).__next__
 
-    def _next_batch(self) -> Iterator[None]:
+    def _next_batch(self) -> Iterator[bool]:
         if self.steps >= self._weighed_at + _WEIGH_EVERY:
             self._charge_allocation()
         if self.steps >= self._deadline:
             self._stop()
-        self.steps += _CHECK_EVERY
+        is_turn_over, size = self.is_turn_over, _CHECK_EVERY
+        if self._turn_ends is not None:
+            size = min(max(self._turn_ends - self.steps, _SHORT_BATCH), size)
+        self.steps += size
         if self._is_overflowing:
-            return itertools.repeat(None, _CHECK_EVERY)
+            return itertools.repeat(False, size)
         if _is_deeper_than(MAX_DEPTH):
             self._rewind()
             self._is_overflowing = self._has_overflowed = True
@@ -98,7 +118,7 @@ class Clock:
                 self._rewind()
         # Code that catches the error and dives again must not gain a batch of frames each time.
         self._has_overflowed = self._has_overflowed and _is_deeper_than(MAX_DEPTH - _CHECK_EVERY)
-        return itertools.repeat(None, 1 if self._has_overflowed else _CHECK_EVERY)
+        return itertools.repeat(is_turn_over, 1 if self._has_overflowed else size)
 
 
 class _DeepRecursion:

@@ -35,6 +35,7 @@ from layoutinspect.runtime.model import (
 )
 from layoutinspect.runtime.roots import FrameRoots
 from layoutinspect.runtime.strings import Strings
+from layoutinspect.runtime.threads import JavaThread, Threads
 from layoutinspect.runtime.tracing import Tracer
 from layoutinspect.runtime.translate.addressing import Addressing
 
@@ -64,13 +65,14 @@ class Runtime(ABC):
         self.namespace: dict[str, Any] = {}
         """The builtins of translated code: all that it can reach."""
         self._states: dict[object, Any] = {}
-        self._is_throwing: set[str] = set()
+        self._is_throwing: set[tuple[JavaThread, str]] = set()
         self.heap = heap = ObjectHeap(layouts.vm)
         self.objects = objects = Objects(heap)
         self.addressing = Addressing(heap)
-        self.frames = FrameRoots(self.namespace)
-        heap.roots.insert(0, self.frames.visit)  # first, since it lets go of ended frames and of what they hold
         self.clock = Clock(heap, self, self.namespace, max_steps)
+        self.threads = Threads(objects, self.clock, tracer, host)
+        self.frames = FrameRoots(self.namespace, self.threads.suspended_frames)
+        heap.roots.insert(0, self.frames.visit)  # first, since it lets go of ended frames and of what they hold
         self.calls = Calls(objects, self)
         self.allocation = Allocation(objects, self, self.clock, tracer, self.library)
         self.classes = Classes(objects, self, self.clock, tracer, layouts, child_first)
@@ -100,7 +102,7 @@ class Runtime(ABC):
 
     def singleton(self, name: str, make: Callable[[], Ref]) -> Ref:
         if name not in self.singletons:
-            self.singletons[name] = make()
+            self.singletons.setdefault(name, make())  # another thread may have been quicker
         return self.singletons[name]
 
     # Between Python and Java
@@ -194,16 +196,17 @@ class Runtime(ABC):
     def throw(self, class_name: str, message: str | None = None, cause: tuple[str, str] | None = None) -> NoReturn:
         if not self.has_jdk and not class_name.endswith("Error"):
             raise NeedsJdkError(f"the {class_name} that is thrown here")
-        if not self.has_jdk or class_name in self._is_throwing:
+        throwing = self.threads.current, class_name
+        if not self.has_jdk or throwing in self._is_throwing:
             raise JavaError(class_name, f"{class_name}: {message}" if message else class_name)
-        self._is_throwing.add(class_name)
+        self._is_throwing.add(throwing)
         try:
             thrown = self._throwable(class_name, message)
             if cause:
                 thrown["cause"] = self._throwable(*cause)
             raise Thrown(thrown)
         finally:
-            self._is_throwing.remove(class_name)
+            self._is_throwing.remove(throwing)
 
     def caught(self, error: Thrown | HeapError) -> Ref:
         """The throwable of an exception in flight. What the heap refused becomes one only now."""

@@ -28,6 +28,10 @@ class LimitError(ExecutionError):
     """The code ran for more steps than allowed."""
 
 
+class DeadlockError(ExecutionError):
+    """No thread can go on. `stack` says who waits for whom."""
+
+
 class NeedsJdkError(UnsupportedError):
     def __init__(self, what: str) -> None:
         super().__init__(

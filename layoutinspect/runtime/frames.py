@@ -12,6 +12,7 @@ INFO = "__java__"
 """The global of a translated method that holds its FrameInfo."""
 RESOLVE = "resolve"
 """And the one that links a site by its number."""
+_SHOWN_FRAMES = 40
 
 
 class FrameInfo(NamedTuple):
@@ -31,6 +32,10 @@ class JavaFrame(NamedTuple):
     bci: int
 
     @property
+    def in_jdk(self) -> bool:
+        return self.info.method.owner.in_jdk
+
+    @property
     def file(self) -> str | None:
         file = self.info.method.owner.file
         return source_file(file) if file else None
@@ -45,9 +50,9 @@ class JavaFrame(NamedTuple):
         )
 
 
-def java_frames() -> Iterator[JavaFrame]:
-    """From the innermost out. As in Java, those of lambda classes are hidden."""
-    for frame in python_frames():
+def java_frames(innermost: FrameType | None = None) -> Iterator[JavaFrame]:
+    """From the innermost out, by default of the running thread. As in Java, those of lambda classes are hidden."""
+    for frame in python_frames(innermost):
         info = frame.f_globals.get(INFO)
         if info and not info.method.owner.is_hidden:
             yield JavaFrame(info, info.bci(frame.f_lineno))
@@ -62,8 +67,15 @@ def frames_unwound_by(error: BaseException) -> list[JavaFrame]:
     return frames[::-1]
 
 
-def python_frames() -> Iterator[FrameType]:
-    frame = inspect.currentframe()
+def stack_lines(error: BaseException) -> list[str]:
+    lines = [f"\tat {frame}" for frame in frames_unwound_by(error)]
+    hidden = len(lines) - _SHOWN_FRAMES
+    return [*lines[:_SHOWN_FRAMES], f"\t... {hidden:,} more"] if hidden > 0 else lines
+
+
+def python_frames(frame: FrameType | None = None) -> Iterator[FrameType]:
+    """Those outside a frame, by default this one."""
+    frame = frame or inspect.currentframe()
     while frame and (frame := frame.f_back):
         yield frame
 

@@ -28,6 +28,11 @@ CLOCK = Fact(
 ENVIRONMENT = Fact("The code reads the whole environment, taken as empty.", ())
 PROPERTIES = Fact("The code reads all the system properties, and a real JVM has more of them.", ())
 ZONE = Fact("The code asks for the time zone, taken as UTC; state it with -Duser.timezone.", ("America/New_York",))
+OLDEST_FIRST, NEWEST_FIRST = "oldest first", "newest first"
+SCHEDULE = Fact(
+    "The code runs threads, and this is one of the orders that they can take; --seed picks another.",
+    (OLDEST_FIRST, NEWEST_FIRST, 1, 2),
+)
 _MEMORIES = (64 << 20, 256 << 30)
 _MAX_MEMORY = Fact(
     "The code asks for the heap's limit, taken as that of the simulated heap; state it with -Xmx.", _MEMORIES
@@ -64,11 +69,13 @@ _INDIFFERENT = {
 
 
 class Host:
-    def __init__(self, machine: Machine, otherwise: Mapping[Fact, int | str]) -> None:
+    def __init__(self, machine: Machine, otherwise: Mapping[Fact, int | str], seed: int) -> None:
         self._flags, self._stated = machine.flags, machine.properties
         self._otherwise = otherwise
         self.line_separator = machine.properties.get("line.separator", "\n")
         self.zone = str(otherwise.get(ZONE, "UTC"))
+        order = otherwise.get(SCHEDULE, 0)
+        self._order, self.seed = (order, seed) if isinstance(order, str) else ("", seed + order)
         self.assumed: dict[Fact, None] = {}
         """What the code has asked for so far, and nobody has stated."""
 
@@ -81,6 +88,11 @@ class Host:
     def number(self, fact: Fact, usual: int) -> int:
         self.assume(fact)
         return int(self._otherwise.get(fact, usual))
+
+    def order_of_threads(self) -> str:
+        """Empty if the seed decides."""
+        self.assume(SCHEDULE)
+        return self._order
 
     def processors(self) -> int:
         stated = int(self._flags.get("ActiveProcessorCount", 0))

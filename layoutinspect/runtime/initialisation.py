@@ -32,7 +32,8 @@ def initialise(runtime: Runtime, cls: JavaClass, trigger: str) -> bool:
 
     cls.state, cls.initialiser = "being initialised", thread
     is_visible, depth = bool(cls.file) and not cls.is_hidden, runtime.tracer.depth
-    has_failed = True
+    has_failed, initialising = True, runtime.threads.current.initialising
+    initialising.append(cls)
     try:
         _set_constants(runtime, cls)
         _initialise_supertypes(runtime, cls)
@@ -43,19 +44,19 @@ def initialise(runtime: Runtime, cls: JavaClass, trigger: str) -> bool:
         has_failed = False
     finally:
         runtime.tracer.depth = depth
-        _finish(runtime, cls, has_failed)
+        _finish(runtime, initialising.pop(), has_failed)
     return True
 
 
 def _finish(runtime: Runtime, cls: JavaClass, has_failed: bool) -> None:
     cls.state = "erroneous" if has_failed else "initialised"
     if has_failed:
-        for undo in cls.on_failure:
-            undo()
+        for set_usable in cls.early_sites:
+            set_usable(False)
         runtime.tracer.trace("fail", cls, "it is erroneous from now on")
     for thread in cls.waiting:
         runtime.tracer.trace("wait", cls, f"{thread.name} goes on, and finds it {cls.state}")
-    cls.on_failure.clear()
+    cls.early_sites.clear()
     cls.waiting.clear()
 
 

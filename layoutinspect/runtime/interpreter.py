@@ -9,11 +9,13 @@ from layoutinspect.layout.methods import Signature
 from layoutinspect.runtime import arithmetic
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
+from layoutinspect.runtime.frames import calling_frame
 from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.model import Function, JavaClass, Method
 from layoutinspect.runtime.natives import table
 from layoutinspect.runtime.sites import Sites
 from layoutinspect.runtime.strings import STRING
+from layoutinspect.runtime.threads import RUNNABLE, Wait
 from layoutinspect.runtime.throwing import Throwing
 
 
@@ -25,6 +27,7 @@ class Interpreter(Runtime):
         self.namespace |= {
             "element_tests": self.calls.element_tests,
             "fetch": self.frames.fetch,
+            "pause": self._pause,
             "hold": self.objects.hold,
         }
         self.heap.after_collection.append(self._tell_collection)
@@ -37,6 +40,7 @@ class Interpreter(Runtime):
     def close(self) -> None:
         """The parts refer to each other, so without this the heap and the open files wait for Python's collector."""
         heap = self.heap
+        self.threads.stop_others()
         for loader in self.classes.loaders:
             del loader.find
         vars(self.classes).clear()
@@ -57,10 +61,20 @@ class Interpreter(Runtime):
         table.stand_in(self, cls, signature)
 
     def initialise(self, cls: JavaClass, trigger: str = "the VM") -> JavaClass:
-        if not initialise(self, cls, trigger):
-            waiting = self.heap.thread.name
-            raise UnsupportedError(f"{waiting} would wait for {cls.name}, and Java code cannot be suspended")
+        while not initialise(self, cls, trigger):
+            self._await_initialiser(cls)
         return cls
+
+    def _await_initialiser(self, cls: JavaClass) -> None:
+        assert cls.initialiser is not None
+        reason = f'for "{cls.initialiser.name}" to initialise {cls.name}'
+        self.threads.block(Wait(lambda: cls.state != "being initialised", lambda: reason, status=RUNNABLE))
+
+    def _pause(self) -> list[int]:
+        """At the end of a loop, for the calling line, which assigns its variables."""
+        if self.clock.is_turn_over:
+            self.threads.give_way()
+        return self.frames.fetch(calling_frame())
 
     @cached_property
     def _originals(self) -> dict[Method, Function]:
@@ -75,7 +89,7 @@ class Interpreter(Runtime):
                 self.throw("java.lang.AbstractMethodError", str(method))
             raise UnsupportedError(
                 f"the native method {method}{method.descriptor} is not supported; inspected code cannot reach"
-                " files, the network, processes or other threads"
+                " files, the network or processes"
             )
 
         return refuse

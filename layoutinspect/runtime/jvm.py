@@ -23,12 +23,12 @@ from layoutinspect.runtime.clock import deep_recursion
 from layoutinspect.runtime.conversions import text_of
 from layoutinspect.runtime.core import Output
 from layoutinspect.runtime.failures import ExecutionError, Exited, JavaError
-from layoutinspect.runtime.frames import frames_unwound_by
-from layoutinspect.runtime.host import CLOCK, Fact, Host
+from layoutinspect.runtime.frames import stack_lines
+from layoutinspect.runtime.host import CLOCK, SCHEDULE, Fact, Host
 from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.interpreter import Interpreter
 from layoutinspect.runtime.model import NULL, ClassState, JavaClass, Method, Ref, Thrown, is_reference
-from layoutinspect.runtime.natives.threads import hand_to_handler, run_shutdown_hooks
+from layoutinspect.runtime.natives.threads import end_main_thread, hand_to_handler
 from layoutinspect.runtime.natives.throwables import describe
 from layoutinspect.runtime.ownership import differences, holds_jdk_objects, of_the_vm
 from layoutinspect.runtime.strings import STRING
@@ -37,7 +37,6 @@ from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Options, Paths, Workspace
 
 MAX_STEPS = 100_000_000
-_SHOWN_FRAMES = 40
 
 
 def installed_jdk() -> Path | None:
@@ -71,6 +70,7 @@ class Jvm:
         stderr: Output | None = None,
         trace: Callable[[Event], None] | None = None,
         max_steps: int = MAX_STEPS,
+        seed: int = 0,
         within: Workspace | None = None,
         otherwise: Mapping[Fact, int | str] | None = None,
         **options: Unpack[Options],
@@ -89,7 +89,7 @@ class Jvm:
         """What the code has printed, unless `stdout` and `stderr` take it."""
         streams = stdout or self.output.extend, stderr or self.output.extend
         webapp = self._entry.classes(self.vm) if self._entry else None
-        host = Host(self.vm.machine, otherwise or {})
+        host = Host(self.vm.machine, otherwise or {}, seed)
         self._open_runtime: Interpreter | None = Interpreter(
             workspace.layouts(self.vm), webapp, streams, Tracer(trace), max_steps, host
         )
@@ -125,8 +125,8 @@ class Jvm:
 
     @property
     def caveats(self) -> list[Caveat]:
-        """Those of `assumed`. That time is simulated goes without saying."""
-        return [Caveat("assumed", fact.assumption) for fact in self.assumed if fact is not CLOCK]
+        """Those of `assumed`. That time is simulated, and threads take one of their orders, goes without saying."""
+        return [Caveat("assumed", fact.assumption) for fact in self.assumed if fact not in (CLOCK, SCHEDULE)]
 
     @property
     def heap(self) -> ObjectHeap:
@@ -252,8 +252,9 @@ class Jvm:
             try:
                 return self._run_to_the_end(cls, main, list(map(str, as_arguments(arguments))))
             except Exited as exited:
-                run_shutdown_hooks(runtime)
                 return exited.status
+            finally:
+                runtime.threads.stop_others()
 
     def _run_to_the_end(self, cls: JavaClass, main: Method, arguments: Sequence[str]) -> int:
         runtime, thrown = self._runtime, NULL
@@ -266,7 +267,7 @@ class Jvm:
         except Thrown as error:
             thrown = runtime.caught(error)
         is_unhandled = thrown and not hand_to_handler(runtime, thrown)
-        run_shutdown_hooks(runtime)
+        end_main_thread(runtime)
         if is_unhandled:
             raise Thrown(thrown)
         return 1 if thrown else 0
@@ -284,17 +285,22 @@ class Jvm:
         """Turns every way in which Java code can fail into one of our errors, with the Java stack."""
         if not self._depth:
             self._runtime.clock.restart()
+            self._runtime.threads.main.is_abandoned = False
         with deep_recursion:
             self._depth += 1
             try:
                 yield
-            except Exception as error:
-                raise self._explained(error) from None
+            except BaseException as error:
+                if self._depth == 1 and not isinstance(error, Thrown | HeapError | InputError):
+                    self._runtime.threads.stop_others()
+                if isinstance(error, Exception):
+                    raise self._explained(error) from None
+                raise
             finally:
                 self._depth -= 1
 
     def _explained(self, error: Exception) -> Exception:
-        frames = [f"\tat {frame}" for frame in frames_unwound_by(error)]
+        frames = stack_lines(error)
         if isinstance(error, Thrown):
             return self._uncaught(error.throwable)
         explained: ExecutionError
@@ -311,10 +317,7 @@ class Jvm:
             explained = ExecutionError(
                 f"the interpreter failed ({cause}); bytecode is not verified, so it may be invalid"
             )
-        hidden = len(frames) - _SHOWN_FRAMES
-        explained.stack = explained.stack or (
-            [*frames[:_SHOWN_FRAMES], f"\t... {hidden:,} more"] if hidden > 0 else frames
-        )
+        explained.stack = explained.stack or frames
         return explained
 
     def _uncaught(self, thrown: Ref) -> JavaError:

@@ -105,7 +105,7 @@ def link_lambda(
     make = runtime.function(cls.methods["<new>", site.descriptor])
     if captured:
         return make
-    only = runtime.singletons[name] = runtime.objects.hold(make())
+    only = runtime.objects.hold(make())
     return lambda: only.raw
 
 

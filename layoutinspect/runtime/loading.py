@@ -12,6 +12,7 @@ from layoutinspect.classpath.jdk import IndexSource
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.errors import ClassFormatError, InputError
 from layoutinspect.heap.objects import define_array
+from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.engine import MAX_DEPTH, Layouts
 from layoutinspect.layout.methods import can_override, lineage
 from layoutinspect.layout.statics import MIRROR_CLASS, mirror_with
@@ -53,7 +54,7 @@ class Classes:
         self.loaders = [self.boot, self.platform, self.app, *([self.entry] if child_first else [])]
         self.all: list[JavaClass] = []
         self._primitives: dict[str, JavaClass] = {}
-        self._being_defined: list[tuple[Loader, str]] = []
+        self._being_defined: list[tuple[Thread, Loader, str]] = []
 
     def jdk(self, name: str) -> JavaClass:
         return self.boot.classes.get(name) or self.require(name, self.boot)
@@ -133,17 +134,18 @@ class Classes:
         source: str = "",
     ) -> JavaClass:
         """With neither `found` nor `source`, it is a class of our own making."""
-        if (loader, shape.name) in self._being_defined:
+        defining = self._heap.thread, loader, shape.name
+        if defining in self._being_defined:
             self._vm.throw("java.lang.ClassCircularityError", shape.name.replace(".", "/"))
         if len(self._being_defined) > MAX_DEPTH or shape.is_value_class:
             cause = "is a value class" if shape.is_value_class else f"has more than {MAX_DEPTH:,} supertypes above it"
             raise UnsupportedError(f"{shape.name} {cause}")
-        self._being_defined.append((loader, shape.name))
+        self._being_defined.append(defining)
         try:
             interfaces = [self.require(name, loader) for name in interface_names]
             superclass = None if shape.superclass is None else self.require(shape.superclass, loader)
         finally:
-            self._being_defined.pop()
+            self._being_defined.remove(defining)
         made = JavaClass(shape, loader, superclass, interfaces, file, bool(found and found.in_jdk))
         if found and found.in_jdk and self._has_modules:
             made.module = found.entry.partition("/")[0]

@@ -261,8 +261,8 @@ class JavaClass:
         self.state: ClassState = "loaded"
         self.initialiser: Thread | None = None
         self.waiting: list[Thread] = []
-        self.on_failure: list[Callable[[], None]] = []
-        """Undoes what was cached on the assumption that its initialisation would succeed."""
+        self.early_sites: list[Callable[[bool], None]] = []
+        """Each switches off or on a site that was linked to it while it was being initialised."""
         self.failure = ""
         """What its initialiser threw."""
         self.instance_test: dict[int, bool] | None = None

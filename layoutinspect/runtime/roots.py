@@ -1,11 +1,11 @@
 """The references in the frames of translated methods.
 
 The translator says which variables hold them at each line. A collection reads those, and never writes to a frame: it
-keeps the new values here and sets the method's global `moved`. After everything that can allocate, a method tests that
-global and fetches its variables.
+keeps the new values here and sets the method's global `moved`. After everything that can allocate or switch threads, a
+method tests that global and fetches its variables.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any
 
@@ -17,15 +17,16 @@ MOVED = "moved"
 
 
 class FrameRoots:
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], suspended: Callable[[], Iterable[FrameType]]) -> None:
         """Frames with other builtins than `namespace` are those of another JVM."""
-        self._namespace = namespace
+        self._namespace, self._suspended = namespace, suspended
         self._waiting: dict[Method, dict[FrameType, dict[str, int]]] = {}
         """What frames have yet to fetch, the outermost first."""
 
     def visit(self, visit: Visitor) -> None:
         before, self._waiting = self._waiting, {}
-        for frame in reversed([each for each in python_frames() if each.f_builtins is self._namespace]):
+        frames = (each for innermost in (None, *self._suspended()) for each in python_frames(innermost))
+        for frame in reversed([each for each in frames if each.f_builtins is self._namespace]):
             info: FrameInfo = frame.f_globals[INFO]
             waiting = before.get(info.method, {}).get(frame)
             old = waiting or _read(frame, (*info.variables, *info.points[frame.f_lineno - 1][1]))

@@ -37,6 +37,8 @@ class Sites:
         self.body = body
         self._owner = method.owner
         self._numbers: dict[tuple[str, int], int] = {}
+        self._followed: dict[int, Callable[[], int]] = {}
+        self._put_aside: dict[int, Any] = {}
         self._globals: dict[str, Any] = {
             "__builtins__": runtime.namespace,
             "link": self._link,
@@ -117,8 +119,17 @@ class Sites:
         return self._loaded(name) or self.runtime.classes.require(name, self._owner.loader)
 
     def _initialise(self, cls: JavaClass, site: int, trigger: str) -> None:
-        if self.runtime.initialise(cls, f"{trigger} in {self.method}").state != "initialised":
-            cls.on_failure.append(partial(self._unlink, site, self._sites[site][0]))
+        is_early = self.runtime.initialise(cls, f"{trigger} in {self.method}").state != "initialised"
+        if is_early and site not in self._put_aside:
+            self._put_aside[site] = None
+            cls.early_sites.append(partial(self._set_usable, site))
+
+    def _set_usable(self, site: int, is_usable: bool) -> None:
+        if is_usable:
+            self._globals[f"s{site}"] = self._followed[site]() if site in self._followed else self._put_aside[site]
+        else:
+            self._put_aside[site] = self._globals[f"s{site}"]
+            self._unlink(site, self._sites[site][0])
 
     def _follow(self, site: int, current: Callable[[], int]) -> int:
         """A value that changes when objects move."""
@@ -128,6 +139,7 @@ class Sites:
                 self._globals[f"s{site}"] = current()
 
         self.runtime.heap.after_collection.append(refresh)
+        self._followed[site] = current
         return current()
 
     def _check(self, member: Slot | Method, is_static: bool) -> None:

@@ -17,7 +17,7 @@ class Throwing:
 
     def globals(self) -> dict[str, object]:
         named = {name: getattr(self, name) for name in dir(self) if name.startswith(("throw", "monitor", "catch"))}
-        return {**named, "CATCHABLE": (Thrown, HeapError)}
+        return {**named, "monitorexit": self._runtime.threads.unlock, "CATCHABLE": (Thrown, HeapError)}
 
     def catch(self, error: Thrown | HeapError) -> tuple[int, int]:
         """The handler's bci and the throwable. With no handler in the catching method, it is thrown on."""
@@ -35,13 +35,15 @@ class Throwing:
         raise error if isinstance(error, Thrown) else Thrown(thrown)
 
     def monitorenter(self, subject: int) -> None:
-        heap = self._runtime.heap
-        self._runtime.clock.charge(10)
-        heap.marks.lock(heap.offset_of(subject), heap.thread)
-
-    def monitorexit(self, subject: int) -> None:
-        heap = self._runtime.heap
-        heap.marks.unlock(heap.offset_of(subject), heap.thread)
+        runtime = self._runtime
+        heap, threads = runtime.heap, runtime.threads
+        runtime.clock.charge(10)
+        if len(threads.alive) > 1:
+            held = runtime.objects.hold(subject)
+            threads.offer()
+            threads.lock(held)
+        elif not heap.marks.lock(heap.offset_of(subject), heap.thread):
+            threads.await_lock(runtime.objects.hold(subject))
 
     def throw(self, throwable: int) -> NoReturn:
         raise Thrown(self._runtime.objects.hold(throwable))

@@ -41,6 +41,7 @@ def footprint(
     objects: bool = False,
     picture: bool = False,
     max_steps: int = MAX_STEPS,
+    seed: int = 0,
     **options: Unpack[Options],
 ) -> list[Footprint]:
     """`target` is a class, an array, or `Class#staticMethod`. The code runs for each VM, on that VM's heap."""
@@ -50,10 +51,10 @@ def footprint(
     given = as_arguments(arguments)
 
     def job(jvm: Jvm) -> Footprint:
-        call = _Call(jvm.workspace.only_target(jvm.vm), factory, given, max_steps)
+        call = _Call(jvm.workspace.only_target(jvm.vm), factory, given, max_steps, seed)
         return _measure(jvm, call, setting(jvm), objects, picture)
 
-    return [on_jvm(job, owner, each, max_steps, **options) for each in each_vm(vm)]
+    return [on_jvm(job, owner, each, max_steps, seed, **options) for each in each_vm(vm)]
 
 
 class DeepSizes:
@@ -91,6 +92,7 @@ class _Call(NamedTuple):
     factory: str
     arguments: Sequence[Argument]
     max_steps: int
+    seed: int = 0
 
     def __str__(self) -> str:
         return f"{self.item}#{self.factory}" if self.factory else str(self.item)
@@ -112,7 +114,9 @@ def _depends_on(fact: Fact, jvm: Jvm, call: _Call, classes: list[ClassTotal]) ->
     """Much code asks about its host, and little of that changes a size. So the call is made again on other hosts."""
     for value in fact.alternatives:
         try:
-            with Jvm(jvm.vm, within=jvm.workspace, max_steps=call.max_steps, otherwise={fact: value}) as other:
+            with Jvm(
+                jvm.vm, within=jvm.workspace, max_steps=call.max_steps, seed=call.seed, otherwise={fact: value}
+            ) as other:
                 if call.graph(other).classes != classes:
                     return True
         except (ExecutionError, InputError):

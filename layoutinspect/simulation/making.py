@@ -19,16 +19,21 @@ T = TypeVar("T")
 
 
 def on_jvm(
-    job: Callable[[Jvm], T], targets: Paths, vm: str | VM, max_steps: int = MAX_STEPS, **options: Unpack[Options]
+    job: Callable[[Jvm], T],
+    targets: Paths,
+    vm: str | VM,
+    max_steps: int = MAX_STEPS,
+    seed: int = 0,
+    **options: Unpack[Options],
 ) -> T:
     """The installed JDK is used only if the job runs its code, so that other results are the same on every machine."""
     try:
-        with Jvm(vm, targets=targets, find_jdk=False, max_steps=max_steps, **options) as jvm:
+        with Jvm(vm, targets=targets, find_jdk=False, max_steps=max_steps, seed=seed, **options) as jvm:
             return job(jvm)
     except NeedsJdkError:
         if installed_jdk() is None:
             raise
-    with Jvm(vm, targets=targets, max_steps=max_steps, **options) as jvm:
+    with Jvm(vm, targets=targets, max_steps=max_steps, seed=seed, **options) as jvm:
         return job(jvm)
 
 

@@ -104,10 +104,11 @@ def load_class(runtime: Runtime, this: Ref, name_ref: Ref, should_resolve: int) 
         runtime.throw(_NOT_FOUND, name)
     if not loader.is_written_in_java:
         return runtime.classes.mirror(_load(runtime, name_ref, loader))
-    found = loader.classes.get(name) or (loader.parent and runtime.classes.load(name, loader.parent))
-    if found:
-        return runtime.classes.mirror(found)
-    return runtime.call(this, "findClass", "(Ljava/lang/String;)Ljava/lang/Class;", name_ref)
+    with runtime.threads.synchronized(this):
+        found = loader.classes.get(name) or (loader.parent and runtime.classes.load(name, loader.parent))
+        if found:
+            return runtime.classes.mirror(found)
+        return runtime.call(this, "findClass", "(Ljava/lang/String;)Ljava/lang/Class;", name_ref)
 
 
 @native(LOADER, "findLoadedClass")

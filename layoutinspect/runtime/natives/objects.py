@@ -5,10 +5,8 @@ from typing import Any, NoReturn
 from layoutinspect.classfile.descriptors import method_type
 from layoutinspect.runtime.conversions import ACCESSORS, accepts, boxed, cast, converted, widens
 from layoutinspect.runtime.core import Runtime
-from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.model import NULL, Function, JavaClass, Method, Ref, raw
 from layoutinspect.runtime.natives.table import after_initialiser, made_for, native, returning
-from layoutinspect.runtime.natives.threads import check_interrupt
 
 OBJECT, SYSTEM, ARRAY = "java.lang.Object", "java.lang.System", "java.lang.reflect.Array"
 _MOST_DIMENSIONS = 255
@@ -48,20 +46,6 @@ def clone(runtime: Runtime, this: Ref) -> Ref:
     source, header = this.offset, runtime.vm.header.size
     heap.memory.bytes.move(copy.offset + header, source + header, heap.size_at(source, cls.klass) - header)
     return copy
-
-
-@native(OBJECT, "notify notifyAll")
-def notify(runtime: Runtime, this: Ref) -> None:
-    runtime.heap.marks.require_owner(this.offset, runtime.heap.thread)
-
-
-@native(OBJECT, "wait(J)")
-def wait(runtime: Runtime, this: Ref, milliseconds: int) -> None:
-    check_interrupt(runtime)
-    runtime.heap.marks.wait(this.offset, runtime.heap.thread)
-    if not milliseconds:
-        raise UnsupportedError("Object.wait() with no timeout would never return: there is no other thread to notify")
-    runtime.clock.sleep(milliseconds * 1_000_000)
 
 
 @native("java.lang.String", "intern")

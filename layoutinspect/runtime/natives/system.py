@@ -36,7 +36,6 @@ _PROPERTIES = {
     "java.vm.name": "layoutinspect",
     **dict.fromkeys(("user.home", "user.dir", "java.io.tmpdir"), "/"),
     "java.home": HOME,
-    "java.util.concurrent.ForkJoinPool.common.parallelism": "0",  # whoever joins a task runs it
     "user.name": "user",
 }
 _VERSIONS = ("java.specification.version", "java.version", "java.class.version")
@@ -82,10 +81,6 @@ def _versions(version: Sequence[int]) -> dict[str, str]:
 
 class _Properties(dict[str, str]):
     """As the code has set them."""
-
-
-class ShutdownHooks(list[Ref]):
-    """In the order in which they were added."""
 
 
 def _properties(runtime: Runtime) -> dict[str, str]:
@@ -171,6 +166,11 @@ def nano_time(runtime: Runtime) -> int:
     return runtime.host.number(CLOCK, 0) + runtime.clock.read()
 
 
+def deadline_at(runtime: Runtime, milliseconds: int) -> int:
+    """A time of day, in the clock's nanoseconds."""
+    return runtime.clock.now + (milliseconds - current_time(runtime)) * 10**6
+
+
 @native(SYSTEM, "currentTimeMillis")
 def current_time(runtime: Runtime) -> int:
     return (_EPOCH_NANOSECONDS + nano_time(runtime)) // 10**6
@@ -190,24 +190,12 @@ def not_so_random_bytes(runtime: Runtime, this: Ref, array: Ref) -> None:
 
 @native(RUNTIME, "halt")
 def halt(runtime: Runtime, this: Ref, status: int) -> NoReturn:
-    runtime.state(ShutdownHooks).clear()
-    raise Exited(status)
-
-
-@native(RUNTIME, "exit")
-def exit_(runtime: Runtime, this: Ref, status: int) -> NoReturn:
     raise Exited(status)
 
 
 @native(RUNTIME, "availableProcessors")
 def processors(runtime: Runtime, this: Ref) -> int:
     return runtime.host.processors()
-
-
-@native("java.util.concurrent.ForkJoinPool", "getCommonPoolParallelism")
-def parallelism(runtime: Runtime) -> int:
-    """The pool has no workers, but a parallel stream splits its work as if it had, and that shapes its result."""
-    return max(runtime.host.processors() - 1, 1)
 
 
 @native(RUNTIME, "maxMemory")

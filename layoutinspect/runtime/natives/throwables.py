@@ -74,9 +74,13 @@ def stack_trace(runtime: Runtime, this: Ref) -> Ref:
     kept: Ref = this["stackTrace"]
     if kept and kept != runtime.classes.jdk(THROWABLE).get_static("UNASSIGNED_STACK"):
         return kept
-    trace = runtime.array_of(ELEMENT, [_element(runtime, frame) for frame in _frames(runtime, this)])
+    trace = elements_of(runtime, _frames(runtime, this))
     this["stackTrace"] = kept and trace  # null means that it is not writable
     return trace
+
+
+def elements_of(runtime: Runtime, frames: Sequence[JavaFrame]) -> Ref:
+    return runtime.array_of(ELEMENT, [_element(runtime, frame) for frame in frames])
 
 
 def describe(runtime: Runtime, this: Ref) -> Iterator[str]:

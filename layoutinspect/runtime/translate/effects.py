@@ -171,9 +171,11 @@ class Effects:
 
     def _monitorenter(self, path: Path, instruction: Instruction) -> None:
         path.require_not_null(subject := path.pop())
-        path.emit(f"{instruction.op}({subject.text})")
+        path.emit_allocating(f"monitorenter({subject.text})")
 
-    _monitorexit = _monitorenter
+    def _monitorexit(self, path: Path, instruction: Instruction) -> None:
+        path.require_not_null(subject := path.pop())
+        path.emit(f"monitorexit({subject.text})")
 
     def _invoke(self, path: Path, instruction: Instruction) -> Result | None:
         op, operand = instruction.op, instruction.operand

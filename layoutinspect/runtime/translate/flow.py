@@ -102,6 +102,7 @@ class _Translation:
             subject = "own_class.mirror" if self._method.flags & ACC_STATIC else "hold(a0)"
             lines = [
                 _line(f"locked={subject};monitorenter(locked.raw)"),
+                (0, fetch(self.variables), 0, self.variables),
                 *_nested("try:", lines),
                 _line("finally: monitorexit(locked.raw)"),
             ]
@@ -153,7 +154,7 @@ class _Translation:
             (to.text, value.exact) for to, value in zip(met, path.stack, strict=True) if to.text != value.text
         ]:
             path.emit("=".join(map(",".join, zip(*moves, strict=True))))
-        self._go(path, str(label), is_backward=label <= self._section)
+        self._go(path, str(label), met, is_backward=label <= self._section)
 
     def _reach(self, label: int, stack: list[Value]) -> list[Value]:
         types = [value.type for value in stack]
@@ -163,9 +164,11 @@ class _Translation:
             raise ClassFormatError(f"corrupt class file: paths reach bci {label} of {self._method} with unlike stacks")
         return _met(types)
 
-    def _go(self, path: Path, target: str, is_backward: bool) -> None:
+    def _go(self, path: Path, target: str, met: list[Value], is_backward: bool) -> None:
         self._loops |= is_backward
-        path.emit(f"pc={target};tick();continue" if is_backward else f"pc={target}")
+        if is_backward:
+            path.emit_pause(met)
+        path.emit(f"pc={target};continue" if is_backward else f"pc={target}")
 
     def _step(self, path: Path, instruction: Instruction, following: int) -> int | None:
         """Returns the position to go on from, or None at the end of the path."""
@@ -254,7 +257,7 @@ class _Translation:
         if op.startswith("if"):
             return self._decide(path, instruction, following)
         if op == "ret":
-            self._go(path, f"v{operand}", is_backward=True)
+            self._go(path, f"v{operand}", _met([each.type for each in path.stack]), is_backward=True)
         elif op == "athrow":
             path.require_not_null(thrown := path.pop())
             path.emit(f"throw({thrown.text})")

@@ -58,6 +58,11 @@ class Path:
         kept = self._references([*self.stack, *self.popped])
         self.emit(f"if {condition}: [{','.join(kept)}]=link({number})", kept)
 
+    def emit_pause(self, operands: list[Value]) -> None:
+        """A step at which another thread may have a turn."""
+        kept = self._references(operands)
+        self.emit(f"if tick(): [{','.join(kept)}]=pause()", kept)
+
     def _references(self, operands: list[Value]) -> Sequence[str]:
         temporaries = {each.text: None for each in operands if each.type == "A" and each.text[0] in "rx"}
         return [*self.variables, *temporaries] if temporaries else self.variables
