@@ -46,6 +46,12 @@ class Folder(Tree):
             return None
         return entry if os.path.isfile(f"{self.path}/{entry}") else None  # noqa: PTH113 (never raises)
 
+    def locate_resource(self, path: str) -> str | None:
+        """Neither `..` nor a link leads out of the folder."""
+        file = f"{self.path}/{path}"
+        is_file = not path.startswith("/") and os.path.isfile(file)  # noqa: PTH113 (never raises)
+        return path if is_file and Path(file).resolve().is_relative_to(self.root.resolve()) else None
+
     def read(self, entry: str) -> bytes:
         path = self.root / entry
         try:
@@ -83,6 +89,9 @@ class SingleFile(Folder):
     def locate(self, name: str, release: int) -> str | None:
         return None
 
+    def locate_resource(self, path: str) -> str | None:
+        return None
+
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(self.label, cause, str(self._file))
 
@@ -92,6 +101,10 @@ class Unlisted(Folder):
 
     def entries(self, release: int) -> Mapping[str, str]:
         return {}
+
+    def locate_resource(self, path: str) -> str | None:
+        """The user did not put it on the class path, so its other files are not for code to read."""
+        return super().locate_resource(path) if path.endswith(".class") else None
 
 
 class Siblings(Unlisted):

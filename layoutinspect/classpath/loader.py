@@ -101,6 +101,7 @@ class ClassPath:
         self.previews = previews
         self.release = release
         self._parents = [(source, True) for source in jdk.sources] + [(source, False) for source in boot]
+        self._own_sources = [*boot, *targets]
         self._libraries = list(libraries)
         self._found: dict[str, Found | None] = {}
         self._targets: dict[str, Found] = {}
@@ -126,6 +127,14 @@ class ClassPath:
         if found is None and name not in self._found:
             found = self._found[name] = self._in_parents(name) or self._in_libraries(name)
         return found
+
+    def resources(self, path: str) -> Iterator[tuple[Source, str, bytes]]:
+        """Each file of that name outside the JDK, with its source and entry."""
+        seen = set()
+        for source in (*self._own_sources, *self._libraries):
+            if source.path not in seen and (entry := source.locate_resource(path)):
+                seen.add(source.path)
+                yield source, entry, source.read(entry)
 
     def lineage(self, name: str) -> Iterator[Found]:
         """The class and then its superclasses, as far as they can be found."""

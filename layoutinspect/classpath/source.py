@@ -49,6 +49,10 @@ class Source(ABC):
     def locate(self, name: str, release: int) -> str | None:
         return self.entries(release).get(name)
 
+    def locate_resource(self, path: str) -> str | None:
+        """The entry of any file, by its path from the root of the packages."""
+        return None
+
     def locate_preview(self, name: str) -> str | None:
         """The entry of the class's preview variant. Only the JDK has any."""
         return None

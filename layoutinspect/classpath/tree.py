@@ -47,6 +47,9 @@ class Tree(Source):
             self._views[release] = base | {name: entry for version, name, entry in versioned if version <= release}
         return self._views[release]
 
+    def locate_resource(self, path: str) -> str | None:
+        return next((root + path for root in ("", *self.class_folders) if root + path in self.files), None)
+
     def in_class_path_order(self, libraries: Iterable[str]) -> list[str]:
         """Spring Boot lists its libraries in an index."""
         ordered = list(libraries)

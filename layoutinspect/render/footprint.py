@@ -21,7 +21,13 @@ def as_json(results: Sequence[Footprint]) -> bytes:
 
     return json.document(
         json.entry(
-            each, total=each.total, estimated=each.estimated, classes=each.classes, **objects(each), output=each.output
+            each,
+            total=each.total,
+            off_heap=each.off_heap,
+            estimated=each.estimated,
+            classes=each.classes,
+            **objects(each),
+            output=each.output,
         )
         for each in results
     )
@@ -91,6 +97,8 @@ def as_svg(results: Sequence[Footprint]) -> str:
 def _totals(result: Footprint) -> str:
     objects = sum(each.count for each in result.classes)
     totals, kinds = f"{count(result.total, 'byte')} in {count(objects, 'object')}", caveat_kinds(result)
+    if result.off_heap:
+        totals += f", and {count(result.off_heap, 'byte')} off the heap"
     return f"{totals} ({kinds})" if kinds else totals
 
 

@@ -33,6 +33,7 @@ from layoutinspect.runtime.model import (
     is_reference,
     raw,
 )
+from layoutinspect.runtime.offheap import OffHeap
 from layoutinspect.runtime.roots import FrameRoots
 from layoutinspect.runtime.strings import Strings
 from layoutinspect.runtime.threads import JavaThread, Threads
@@ -68,6 +69,7 @@ class Runtime(ABC):
         self._is_throwing: set[tuple[JavaThread, str]] = set()
         self.heap = heap = ObjectHeap(layouts.vm)
         self.objects = objects = Objects(heap)
+        self.off_heap = OffHeap(objects)
         self.addressing = Addressing(heap)
         self.clock = Clock(heap, self, self.namespace, max_steps)
         self.threads = Threads(objects, self.clock, tracer, host)

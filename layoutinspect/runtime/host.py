@@ -33,6 +33,14 @@ SCHEDULE = Fact(
     "The code runs threads, and this is one of the orders that they can take; --seed picks another.",
     (OLDEST_FIRST, NEWEST_FIRST, 1, 2),
 )
+PROCESS = Fact("The code asks for its process's id, which differs from run to run.", (7, 4_000_000))
+HOST_NAME = Fact("The code asks for the host's name, taken as localhost.", ("a", "some.other.host." * 4))
+ARGUMENTS = Fact("The code asks for the VM's arguments, taken as those in --vm.", ("-Dsome.other=argument",))
+_CLASS_PATH = Fact("The code asks where a resource is, taken as below /classpath.", ("/some/other/folder" * 4,))
+_WORKING_FOLDER = Fact(
+    'The code reads the property user.dir, taken as "/"; state it with -Duser.dir.', ("/some/other/folder" * 4,)
+)
+FILES = Fact("A static initialiser looks for files of the host, taken not to exist.", ())
 _MEMORIES = (64 << 20, 256 << 30)
 _MAX_MEMORY = Fact(
     "The code asks for the heap's limit, taken as that of the simulated heap; state it with -Xmx.", _MEMORIES
@@ -89,6 +97,16 @@ class Host:
         self.assume(fact)
         return int(self._otherwise.get(fact, usual))
 
+    def text(self, fact: Fact, usual: str) -> str:
+        self.assume(fact)
+        return str(self._otherwise.get(fact, usual))
+
+    def class_path_folder(self) -> str:
+        return self.text(_CLASS_PATH, "/classpath")
+
+    def working_folder(self) -> str:
+        return self._stated.get("user.dir") or self.text(_WORKING_FOLDER, "/")
+
     def order_of_threads(self) -> str:
         """Empty if the seed decides."""
         self.assume(SCHEDULE)
@@ -111,6 +129,8 @@ class Host:
     def property(self, name: str, usual: str | None) -> str | None:
         if name in self._stated or not name.startswith(_HOST_PROPERTIES):
             return usual
+        if name == "user.dir":
+            return self.working_folder()
         taken = "not set" if usual is None else f'"{usual}"'
         return self._text(f"The code reads the property {name}, taken as {taken}; state it with -D{name}.", usual)
 

@@ -8,16 +8,21 @@ from layoutinspect.heap.graph import Graph
 from layoutinspect.layout.methods import lineage
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.model import Ref
+from layoutinspect.runtime.natives.references import CLEANERS
 from layoutinspect.runtime.natives.throwables import ELEMENT, FRAMES_IN_A_PIECE, THROWABLE
 from layoutinspect.runtime.strings import STRING
 
 _ALIKE_IN_EVERY_RELEASE = (OBJECT, "java.lang.Record")
 # Our natives make these with only as much inside as they need to work.
 _HOLLOW = (
+    "java.io.FileInputStream",
+    "java.lang.BaseVirtualThread",
     "java.lang.ClassLoader",
+    "java.lang.StackFrameInfo",
     "java.lang.invoke.MethodHandle",
     "java.lang.invoke.VarHandle",
     "java.lang.reflect.AccessibleObject",
+    "java.net.URLConnection",
     "java.security.MessageDigest",
     "java.security.SecureRandom",
     ELEMENT,
@@ -58,6 +63,11 @@ def differences(runtime: Runtime, graph: Graph) -> Iterator[Caveat]:
     mirrored = (runtime.objects.mirrored.get(heap.klass_at(heap.offset_of(each)).word) for each in graph.ends)
     if defined := sorted(cls.name for cls in mirrored if cls and cls.loader.is_written_in_java):
         yield Caveat("partial", f"Classes that the code itself defined are not counted, such as {defined[0]}.")
+    if any(any(instances(name)) for name in CLEANERS):
+        yield Caveat(
+            "assumed",
+            "A direct buffer's cleaner is linked to those of all others in the JVM, taken to be the code's own.",
+        )
     if any(each["backtrace"] for each in instances(THROWABLE)):
         yield Caveat(
             "assumed",

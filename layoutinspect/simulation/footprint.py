@@ -1,6 +1,7 @@
 """The deep size of what a constructor or a factory returns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
@@ -19,6 +20,7 @@ from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Array, Options, VMs, Workspace
 
 MOST_DRAWN_OBJECTS = 40
+_Sizes = tuple[list[ClassTotal], int]
 
 
 class Footprint(Findings, kw_only=True):
@@ -29,6 +31,8 @@ class Footprint(Findings, kw_only=True):
     """Whether JDK classes of another release had a part in it."""
     output: str
     """What the code printed."""
+    off_heap: int = 0
+    """The bytes of its direct buffers and the like, which are not in `total`."""
     objects: list[Located] | None = None
     map: HeapMap | None = None
 
@@ -110,32 +114,51 @@ class _Call(NamedTuple):
         return jvm.graph(made)
 
 
-def _depends_on(fact: Fact, jvm: Jvm, call: _Call, classes: list[ClassTotal]) -> bool:
-    """Much code asks about its host, and little of that changes a size. So the call is made again on other hosts."""
-    for value in fact.alternatives:
-        try:
-            with Jvm(
-                jvm.vm, within=jvm.workspace, max_steps=call.max_steps, seed=call.seed, otherwise={fact: value}
-            ) as other:
-                if call.graph(other).classes != classes:
-                    return True
-        except (ExecutionError, InputError):
-            return True
-    return not fact.alternatives
+def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
+    """Much code asks about its host, and little of that changes a size. So the call is made again on other hosts.
+
+    All the facts are changed at once, and only where that makes a difference are they halved to find which did.
+    """
+
+    def decisive(otherwise: list[tuple[Fact, int | str]]) -> list[Fact]:
+        with (
+            suppress(ExecutionError, InputError),
+            Jvm(
+                jvm.vm, within=jvm.workspace, max_steps=call.max_steps, seed=call.seed, otherwise=dict(otherwise)
+            ) as other,
+        ):
+            if _sizes(other, call.graph(other)) == sizes:
+                return []
+        half = len(otherwise) // 2
+        in_halves = decisive(otherwise[:half]) + decisive(otherwise[half:]) if half else []
+        return in_halves or [fact for fact, _ in otherwise]
+
+    found = [fact for fact in jvm.assumed if not fact.alternatives]
+    for at in range(max((len(fact.alternatives) for fact in jvm.assumed), default=0)):
+        if left := [
+            (fact, fact.alternatives[at]) for fact in jvm.assumed if fact.alternatives[at:] and fact not in found
+        ]:
+            found += decisive(left)
+    return [fact for fact in jvm.assumed if fact in found]
+
+
+def _sizes(jvm: Jvm, graph: Graph) -> _Sizes:
+    return graph.classes, jvm.off_heap(graph)
 
 
 def _measure(
     jvm: Jvm, call: _Call, findings: dict[str, Any], objects: bool = False, picture: bool = False
 ) -> Footprint:
     graph = call.graph(jvm)
-    classes, caveats = graph.classes, jvm.caveats_of(graph)
-    caveats += (Caveat("assumed", each.assumption) for each in jvm.assumed if _depends_on(each, jvm, call, classes))
+    (classes, off_heap), caveats = _sizes(jvm, graph), jvm.caveats_of(graph)
+    caveats += (Caveat("assumed", each.assumption) for each in _decisive_facts(jvm, call, (classes, off_heap)))
     result = Footprint(
         target=str(call),
         total=sum(each.bytes for each in classes),
         classes=classes,
         estimated=any(each.kind == "estimated" for each in caveats),
         output=jvm.output.decode("utf-8", "replace"),
+        off_heap=off_heap,
         caveats=caveats,
         **findings,
     )

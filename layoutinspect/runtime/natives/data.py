@@ -1,43 +1,33 @@
-"""The JDK's own data: its services, resources and time zones. Nothing else on the host is read."""
+"""The files that code can read: the JDK's own data, and resources that it has the URL of. No other is looked at."""
 
-from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
+from urllib.parse import quote
 
-from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classpath.jdk import JavaHome
 from layoutinspect.errors import InputError
-from layoutinspect.runtime.conversions import stream_of
+from layoutinspect.runtime.conversions import stream_of, text_of
 from layoutinspect.runtime.core import Runtime
-from layoutinspect.runtime.failures import UnsupportedError
+from layoutinspect.runtime.host import FILES
 from layoutinspect.runtime.model import NULL, Function, Method, Ref
-from layoutinspect.runtime.natives.classes import MODULE, is_called_by_jdk
+from layoutinspect.runtime.natives.classes import is_called_by_jdk
 from layoutinspect.runtime.natives.system import HOME, no_host_access
 from layoutinspect.runtime.natives.table import made_for, native, returning
 
 FILE, STREAM = "java.io.File", "java.io.FileInputStream"
-_SERVICE_LOADER = "java.util.ServiceLoader"
 _FILES = {f"{HOME}/lib/{name}": name for name in ("tzdb.dat", "currency.data", "calendars.properties")}
 _LOCALE_DATA_ON_8 = "/lib/ext/localedata.jar"
-_SERVICES = (
-    "sun.util.",
-    "sun.text.",
-    "java.util.spi.",
-    "java.text.spi.",
-    "java.time.",
-    "java.nio.charset.",
-    "java.net.spi.",
-    "java.lang.System$LoggerFinder",
-    "jdk.internal.logger.",
-)
-_PROVIDING_MODULES = ("java.base", "java.logging", "jdk.localedata", "jdk.charsets")
 
 returning(None, STREAM, "<clinit>")
 
 
-class _OpenFiles(dict[str, BytesIO]):
-    """By name."""
+class Published(dict[str, bytes]):
+    """The resources whose URL the code was given, by that URL. No other can be opened."""
+
+
+class _OpenFiles(list[BytesIO]):
+    """A stream has its number here in place of its path."""
 
 
 def jdk_resource(runtime: Runtime, path: str, module: str = "java.base") -> bytes | None:
@@ -49,43 +39,71 @@ def jdk_resource(runtime: Runtime, path: str, module: str = "java.base") -> byte
     return None
 
 
-@native(MODULE, "getResourceAsStream")
-def module_resource(runtime: Runtime, this: Ref, path_ref: Ref) -> Ref:
-    path, name = runtime.strings.text(path_ref), this["name"]
-    if not name or not is_called_by_jdk(runtime):
-        no_host_access(f"the resource {path}")
-    return stream_of(runtime, jdk_resource(runtime, path.lstrip("/"), runtime.strings.text(name)))
-
-
 def _path(runtime: Runtime, name: Ref) -> str:
     is_file = name.cls.name == FILE
     return runtime.strings.text(name["path"] if is_file else name)
 
 
-@native(FILE, "exists")
-def exists(runtime: Runtime, this: Ref) -> int:
-    """The JDK looks for files that override its data."""
-    path = _path(runtime, this)
-    if not path.startswith(f"{HOME}/lib/") or not is_called_by_jdk(runtime):
-        no_host_access(f"{FILE}.exists")
-    if path == HOME + _LOCALE_DATA_ON_8:
-        return int(any(Path(each.path).match(_LOCALE_DATA_ON_8[1:]) for each in runtime.jdk.sources))
-    return int(path in _FILES)
+def _contents(runtime: Runtime, path: str, asker: object) -> bytes | None:
+    """None if the file is taken not to exist: libraries probe their host as they start, and do without it."""
+    if (resource := runtime.state(Published).get(f"file:{quote(path)}")) is not None:
+        return resource
+    if path.startswith(f"{HOME}/") and ".." not in path and is_called_by_jdk(runtime):
+        if path == HOME + _LOCALE_DATA_ON_8:  # only its presence matters
+            return b"" if any(Path(each.path).match(_LOCALE_DATA_ON_8[1:]) for each in runtime.jdk.sources) else None
+        file = runtime.jdk.root / "lib" / _FILES[path] if path in _FILES and isinstance(runtime.jdk, JavaHome) else None
+        return file.read_bytes() if file and file.is_file() else None
+    if all(each.in_jdk for each in runtime.threads.current.initialising):
+        no_host_access(asker)
+    runtime.host.assume(FILES)
+    return None
+
+
+def _answer(question: str, data: bytes | None) -> int:
+    if question in ("length", "size"):
+        return len(data or b"")
+    if data is None:
+        return int(question == "notExists")
+    return int(question in ("exists", "isFile", "isRegularFile", "canRead", "isReadable"))
+
+
+@made_for(FILE, "exists isFile isDirectory canRead canWrite length lastModified mkdirs")
+def probe(runtime: Runtime, method: Method) -> Function:
+    return lambda this: _answer(method.name, _contents(runtime, _path(runtime, this), method))
+
+
+@made_for("java.nio.file.Files", "exists notExists isRegularFile isDirectory isReadable newInputStream readAllBytes")
+def probe_path(runtime: Runtime, method: Method) -> Function:
+    def ask(path_ref: Ref, *options: Ref) -> object:
+        if not path_ref.cls.in_jdk:  # a file system in memory
+            return runtime.original(method, path_ref, *options)
+        path = text_of(runtime, "L", path_ref)
+        data = _contents(runtime, path, method)
+        if method.descriptor.endswith("Z"):
+            return _answer(method.name, data)
+        if data is None:
+            runtime.throw("java.nio.file.NoSuchFileException", path)
+        return runtime.byte_array(data) if method.name == "readAllBytes" else stream_of(runtime, data)
+
+    return ask
 
 
 @native(STREAM, "<init>")
 def open_file(runtime: Runtime, this: Ref, name_ref: Ref) -> None:
-    name = _FILES.get(_path(runtime, name_ref)) if is_called_by_jdk(runtime) else None
-    if name is None or not isinstance(runtime.jdk, JavaHome):
-        no_host_access(STREAM)
-    runtime.state(_OpenFiles)[name] = BytesIO((runtime.jdk.root / "lib" / name).read_bytes())
-    this["path"] = runtime.strings.intern(name)
+    path = _path(runtime, name_ref) if name_ref.cls.name != "java.io.FileDescriptor" else no_host_access(STREAM)
+    data, files = _contents(runtime, path, STREAM), runtime.state(_OpenFiles)
+    if data is None:
+        runtime.throw("java.io.FileNotFoundException", f"{path} (No such file or directory)")
+    this["path"] = runtime.strings.new(str(len(files)))
+    files.append(BytesIO(data))
 
 
-@made_for(STREAM, "read available close")
+@made_for(STREAM, "read readAllBytes available close")
 def read_file(runtime: Runtime, method: Method) -> Function:
     def read(this: Ref, array: Ref = NULL, start: int = 0, count: int | None = None) -> Any:
-        file = runtime.state(_OpenFiles)[runtime.strings.text(this["path"])]
+        file = runtime.state(_OpenFiles)[int(runtime.strings.text(this["path"]))]
+        if method.name == "readAllBytes":
+            return runtime.byte_array(file.read())
         if method.name != "read":
             return len(file.getbuffer()) - file.tell()
         if not array:
@@ -93,33 +111,3 @@ def read_file(runtime: Runtime, method: Method) -> Function:
         return file.readinto(array.elements.cast("B")[start:][:count]) or -1
 
     return read
-
-
-@native(_SERVICE_LOADER, "stream")
-def no_services(runtime: Runtime, this: Ref) -> NoReturn:
-    raise UnsupportedError(f"{_SERVICE_LOADER} is not supported, so there is no {_service(runtime, this)}")
-
-
-def _service(runtime: Runtime, this: Ref) -> str:
-    return str(this["service"].mirrored.name)
-
-
-@native(_SERVICE_LOADER, "iterator")
-def services(runtime: Runtime, this: Ref) -> object:
-    service = _service(runtime, this)
-    if not service.startswith(_SERVICES) or not is_called_by_jdk(runtime):
-        no_services(runtime, this)
-    found = runtime.construct("java.util.ArrayList")
-    for name in _providers(runtime, service):
-        provider = runtime.construct(runtime.classes.require(name, runtime.classes.platform))
-        runtime.call(found, "add", "(Ljava/lang/Object;)Z", provider)
-    return runtime.call(found, "iterator", "()Ljava/util/Iterator;")
-
-
-def _providers(runtime: Runtime, service: str) -> Iterator[str]:
-    for module in _PROVIDING_MODULES if runtime.library.has_modules else ():
-        if data := jdk_resource(runtime, "module-info.class", module):
-            file = ClassFile(data)
-            for each in file.parsed("Module").provides:
-                if file.pool.class_name(each.provides_index) == service:
-                    yield from map(file.pool.class_name, each.provides_with_index)

@@ -1,4 +1,4 @@
-"""Parts of the JDK that would read its configuration or load a native library: digests, logging and serialization."""
+"""Parts of the JDK that would read its settings or load a library: digests, inflation, logging, serialization."""
 
 import zlib
 from typing import Any
@@ -15,6 +15,7 @@ from layoutinspect.runtime.natives.system import VM
 from layoutinspect.runtime.natives.table import made_for, native, returning
 
 _CHECKSUMS = "java.util.zip.CRC32 java.util.zip.Adler32"
+_INFLATER = "java.util.zip.Inflater"
 _DIGESTS = {
     "MD5": "MD5",
     "SHA": "SHA",
@@ -26,7 +27,7 @@ _DIGESTS = {
 }
 _LOGGING = b"handlers=java.util.logging.ConsoleHandler\n.level=INFO\n"
 
-returning(None, _CHECKSUMS, "<clinit>")
+returning(None, f"{_CHECKSUMS} {_INFLATER}", "<clinit>")
 returning(None, "java.util.logging.LogRecord", "inferCaller")
 returning(None, "java.io.ObjectStreamClass", "initNative")
 returning(0, "java.security.Security", "getProperty")
@@ -42,6 +43,60 @@ def checksum(runtime: Runtime, method: Method) -> Function:
         return wrap_I(function(added, value & 0xFFFF_FFFF))
 
     return update
+
+
+class _Inflaters(dict[int, tuple[int, Any]]):
+    """The window bits and zlib's state, by the number that Java takes for an address."""
+
+    made = 0
+
+
+@native(_INFLATER, "init(")
+def new_inflater(runtime: Runtime, is_bare: int) -> int:
+    inflaters, bits = runtime.state(_Inflaters), -zlib.MAX_WBITS if is_bare else zlib.MAX_WBITS
+    runtime.clock.charge(2_000)
+    inflaters.made += 1
+    inflaters[inflaters.made] = bits, zlib.decompressobj(bits)
+    return inflaters.made
+
+
+@made_for(_INFLATER, "reset(J) end(J)")
+def end_inflater(runtime: Runtime, method: Method) -> Function:
+    def end(number: int) -> None:
+        bits, _ = runtime.state(_Inflaters).pop(number)
+        if method.name == "reset":
+            runtime.state(_Inflaters)[number] = bits, zlib.decompressobj(bits)
+
+    return end
+
+
+def _inflate(runtime: Runtime, number: int, data: bytes, target: Ref, to: int, room: int) -> tuple[int, int, int]:
+    """How much was read and written, and whether that was the end."""
+    _, state = runtime.state(_Inflaters)[number]
+    if state.eof or not room:
+        return 0, 0, int(state.eof)
+    try:
+        made = state.decompress(data, room)
+    except zlib.error as error:
+        runtime.throw("java.util.zip.DataFormatException", str(error).rpartition(": ")[2])
+    runtime.clock.charge_bytes(len(made))
+    target.elements.cast("B")[to : to + len(made)] = made
+    return len(data) - len(state.unused_data if state.eof else state.unconsumed_tail), len(made), int(state.eof)
+
+
+@native(_INFLATER, "inflateBytesBytes")
+def inflate(runtime: Runtime, this: Ref, number: int, source: Ref, start: int, count: int, *target: Any) -> int:
+    read, written, has_ended = _inflate(runtime, number, runtime.bytes_of(source, start, count), *target)
+    return read | written << 31 | has_ended << 62
+
+
+@native(_INFLATER, "inflateBytes(")
+def inflate_from_fields(runtime: Runtime, this: Ref, number: int, *target: Any) -> int:
+    """Until JDK 11."""
+    data = runtime.bytes_of(this["buf"], this["off"], this["len"])
+    read, written, this["finished"] = _inflate(runtime, number, data, *target)
+    this["off"], this["len"] = this["off"] + read, this["len"] - read
+    return written
 
 
 @native("java.security.MessageDigest", "getInstance(Ljava/lang/String;)")

@@ -3,19 +3,19 @@
 from typing import Any
 
 from layoutinspect.classfile.shape import ACC_PUBLIC, ClassShape
-from layoutinspect.runtime.conversions import stream_of
 from layoutinspect.runtime.core import Runtime
-from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.model import NULL, Function, JavaClass, Loader, Method, Ref
-from layoutinspect.runtime.natives.classes import CLASS, caller, is_called_by_jdk, module_named
-from layoutinspect.runtime.natives.data import jdk_resource
+from layoutinspect.runtime.natives.classes import CLASS, MODULE, caller, module_named
 from layoutinspect.runtime.natives.table import made_for, native, returning
 
 LOADER = "java.lang.ClassLoader"
+_BUILT_IN = "jdk.internal.loader.ClassLoaders"
 _NOT_FOUND = "java.lang.ClassNotFoundException"
 _CLASS_NAMES_ON_8 = {"app": "sun.misc.Launcher$AppClassLoader", "platform": "sun.misc.Launcher$ExtClassLoader"}
 
 returning(None, f"{LOADER} java.security.SecureClassLoader", "<clinit> resolveClass")
+returning(None, f"{_BUILT_IN} jdk.internal.loader.BootLoader", "<clinit>")
+returning(0, "jdk.internal.loader.BootLoader", "hasClassPath")
 returning(1, LOADER, "registerAsParallelCapable")
 
 
@@ -63,11 +63,13 @@ def register_unnamed(runtime: Runtime, this: Ref, unused: Ref, parent: Ref) -> N
 
 
 @native(LOADER, "getSystemClassLoader getBuiltinAppClassLoader")
+@native(_BUILT_IN, "appClassLoader")
 def system_loader(runtime: Runtime) -> Ref:
     return object_of(runtime, runtime.classes.app)
 
 
 @native(LOADER, "getPlatformClassLoader")
+@native(_BUILT_IN, "platformClassLoader")
 def platform_loader(runtime: Runtime) -> Ref:
     return object_of(runtime, runtime.classes.platform)
 
@@ -130,8 +132,13 @@ def for_name_in_module(runtime: Runtime, module: Ref, name: Ref) -> Ref:
     return runtime.classes.mirror(found if is_in_it else None)
 
 
-@native(LOADER, "getUnnamedModule")
-def unnamed_module(runtime: Runtime, this: Ref) -> Ref:
+@native(MODULE, "getClassLoader")
+def loader_of_module(runtime: Runtime, this: Ref) -> Ref:
+    return NULL if this["name"] else object_of(runtime, runtime.classes.entry)
+
+
+@native(f"{LOADER} jdk.internal.loader.BootLoader", "getUnnamedModule")
+def unnamed_module(runtime: Runtime, *this: Ref) -> Ref:
     return module_named(runtime, "")
 
 
@@ -143,32 +150,3 @@ def assertion_switch(runtime: Runtime, method: Method) -> Function:
         loader_of(runtime, this).assertions[scope] = bool(arguments[-1])
 
     return switch
-
-
-@native(LOADER, "getResourceAsStream")
-def class_file_stream(runtime: Runtime, this: Ref, path: Ref) -> Ref:
-    """Class files on the class path are the only resources, since they are what was given to us to read."""
-    return _class_file_stream(runtime, runtime.strings.text(path))
-
-
-@native(LOADER, "getSystemResourceAsStream")
-def system_class_file_stream(runtime: Runtime, path: Ref) -> Ref:
-    return _class_file_stream(runtime, runtime.strings.text(path))
-
-
-@native(CLASS, "getResourceAsStream")
-def relative_class_file_stream(runtime: Runtime, this: Ref, path_ref: Ref) -> Ref:
-    path, package = runtime.strings.text(path_ref), this.mirrored.package[0].replace(".", "/")
-    return _class_file_stream(runtime, path[1:] if path.startswith("/") else f"{package}/{path}".lstrip("/"))
-
-
-def _class_file_stream(runtime: Runtime, path: str) -> Ref:
-    if path.endswith(".class"):
-        name = path.removesuffix(".class").replace("/", ".")
-        found = next(filter(None, (paths.find(name) for paths in reversed(runtime.class_paths) if paths)), None)
-        data = found.class_file().data if found else None
-    elif path.startswith(("java/", "jdk/", "sun/")) and is_called_by_jdk(runtime):
-        data = jdk_resource(runtime, path)
-    else:
-        raise UnsupportedError(f"the resource {path} cannot be read: inspected code has no access to files")
-    return stream_of(runtime, data)

@@ -10,6 +10,7 @@ from layoutinspect.runtime.natives.table import made_for, native, returning
 
 REFERENCE, _PHANTOM = "java.lang.ref.Reference", "java.lang.ref.PhantomReference"
 _CLEARED = ("java.lang.ref.WeakReference", _PHANTOM)
+CLEANERS = ("sun.misc.Cleaner", "jdk.internal.ref.Cleaner", "sun.nio.Cleaner")
 
 returning(None, REFERENCE, "reachabilityFence")
 
@@ -51,8 +52,17 @@ def collect(runtime: Runtime, this: Ref) -> None:
     for each in dead:
         clear(runtime, each)
     while dead:
-        runtime.call(dead.pop(), "enqueue", "()Z")
+        _hand_over(runtime, dead.pop())
     runtime.heap.collect()
+
+
+def _hand_over(runtime: Runtime, this: Ref) -> None:
+    """As the reference handler thread would."""
+    if this.cls.name in CLEANERS:
+        runtime.call(this, "clean", "()V")
+    else:
+        queue = this.load(runtime.classes.jdk(REFERENCE).fields["queue", "Ljava/lang/ref/ReferenceQueue;"].offset, "L")
+        runtime.call(queue, "enqueue", "(Ljava/lang/ref/Reference;)Z", this)
 
 
 def _to_dead_objects(runtime: Runtime) -> Iterator[int]:

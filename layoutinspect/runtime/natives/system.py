@@ -56,11 +56,9 @@ returning(None, "java.security.SecureRandom", "<init>() setSeed")
 static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern(runtime.host.line_separator))
 
 
-@made_for(f"{SYSTEM} {RUNTIME} java.lang.ProcessBuilder", "load loadLibrary exec start")
-@made_for("java.io.FileOutputStream java.io.RandomAccessFile", "<clinit>")
-@made_for("java.nio.file.FileSystems$DefaultFileSystemHolder sun.nio.fs.DefaultFileSystemProvider", "<clinit>")
+@made_for(f"{SYSTEM} {RUNTIME} java.lang.ProcessBuilder jdk.internal.loader.BootLoader", "load loadLibrary exec start")
+@made_for("java.io.FileOutputStream java.io.RandomAccessFile sun.nio.fs.UnixNativeDispatcher", "<clinit>")
 @made_for("java.net.InetAddress java.net.Socket java.net.ServerSocket", "<clinit>")
-@made_for("java.net.URL java.nio.ByteBuffer", "openConnection allocateDirect")
 def host_access(runtime: Runtime, method: Method) -> Function:
     """These would stop at a native method anyway, but far from what the user wrote."""
 
@@ -68,9 +66,7 @@ def host_access(runtime: Runtime, method: Method) -> Function:
 
 
 def no_host_access(what: object) -> NoReturn:
-    raise UnsupportedError(
-        f"{what} is not supported: inspected code cannot reach files, the network, processes or native memory"
-    )
+    raise UnsupportedError(f"{what} is not supported: inspected code cannot reach files, the network or processes")
 
 
 def _versions(version: Sequence[int]) -> dict[str, str]:
@@ -115,6 +111,20 @@ def default_zone(runtime: Runtime, method: Method) -> Function:
         return runtime.original(method)
 
     return find
+
+
+@made_for("sun.nio.fs.UnixFileSystem", "<init>")
+def file_system(runtime: Runtime, method: Method) -> Function:
+    """Its paths can be made and taken apart. Whatever would look at a file ends in a native method, and stops."""
+
+    def make(this: Ref, provider: Ref, *folder: Ref) -> None:
+        this["provider"] = provider
+        this["defaultDirectory"] = runtime.byte_array(runtime.host.working_folder().encode())
+        this["rootDirectory"] = runtime.construct(
+            "sun.nio.fs.UnixPath", "(Lsun/nio/fs/UnixFileSystem;Ljava/lang/String;)V", this, runtime.strings.intern("/")
+        )
+
+    return make
 
 
 @native(VM, "getSavedProperty")

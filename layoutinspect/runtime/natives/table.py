@@ -17,7 +17,7 @@ Maker = Callable[[Runtime, Method], Function | None]
 
 _MODULES = (
     "objects numbers system data printing throwables threads references classes loaders members reflection proxies"
-    " unsafe varhandles methodhandles libraries"
+    " unsafe varhandles methodhandles libraries resources management"
 )
 _OBJECT_METHODS = {
     "<init>": "()V",

@@ -7,14 +7,17 @@ from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.runtime.conversions import text_of
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.frames import JavaFrame, java_frames
-from layoutinspect.runtime.model import NULL, Method, Ref
-from layoutinspect.runtime.natives.table import native, returning
+from layoutinspect.runtime.model import NULL, Function, Method, Ref
+from layoutinspect.runtime.natives.classes import caller
+from layoutinspect.runtime.natives.table import made_for, native, returning
 
 THROWABLE, ELEMENT = "java.lang.Throwable", "java.lang.StackTraceElement"
+_WALKER, _FRAME_INFO = "java.lang.StackWalker", "java.lang.StackFrameInfo"
 _DEEPEST_TRACE = 1024  # as in HotSpot
 _MOST_CAUSES = 20
 FRAMES_IN_A_PIECE = 32
 
+returning(None, f"{_FRAME_INFO} java.lang.ClassFrameInfo", "<clinit>")
 returning(0, "java.lang.NullPointerException", "getExtendedNPEMessage")
 
 
@@ -120,3 +123,43 @@ def _element(runtime: Runtime, frame: JavaFrame) -> Ref:
             this[name] = runtime.strings.intern(text)
     this["lineNumber"] = frame.line or -1
     return this
+
+
+@made_for(_WALKER, "walk forEach")
+def walk(runtime: Runtime, method: Method) -> Function:
+    def apply(this: Ref, function: Ref) -> object:
+        frames = runtime.construct("java.util.ArrayList")
+        for frame in list(java_frames()):
+            made = runtime.new(_FRAME_INFO)
+            made["bci"] = runtime.state(_Frames).number(frame)
+            runtime.call(frames, "add", "(Ljava/lang/Object;)Z", made)
+        if method.name == "forEach":
+            return runtime.call(frames, *method.signature, function)
+        stream = runtime.call(frames, "stream", "()Ljava/util/stream/Stream;")
+        return runtime.call(function, "apply", "(Ljava/lang/Object;)Ljava/lang/Object;", stream)
+
+    return apply
+
+
+@native(_WALKER, "getCallerClass")
+def walker_caller(runtime: Runtime, this: Ref) -> Ref:
+    return runtime.classes.mirror(caller(runtime, skip=1) or runtime.throw("java.lang.IllegalCallerException"))
+
+
+@native(f"{_FRAME_INFO} java.lang.ClassFrameInfo", "declaringClass getDeclaringClass")
+def class_of_frame(runtime: Runtime, this: Ref) -> Ref:
+    return runtime.state(_Frames)[this["bci"]].info.method.owner.mirror
+
+
+@made_for(_FRAME_INFO, "toStackTraceElement getMethodName getFileName getLineNumber isNativeMethod")
+def place_of_frame(runtime: Runtime, method: Method) -> Function:
+    def ask(this: Ref) -> object:
+        element = _element(runtime, runtime.state(_Frames)[this["bci"]])
+        return element if method.name == "toStackTraceElement" else runtime.call(element, *method.signature)
+
+    return ask
+
+
+@native(_FRAME_INFO, "getByteCodeIndex")
+def index_of_frame(runtime: Runtime, this: Ref) -> int:
+    return int(runtime.state(_Frames)[this["bci"]].bci)

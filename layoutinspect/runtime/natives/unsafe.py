@@ -1,4 +1,4 @@
-"""`Unsafe`, with the true offsets of the simulated heap. It reaches nothing outside that heap."""
+"""`Unsafe`, with the true offsets of the simulated heap. It reaches only that, and the memory that it allocated."""
 
 import re
 import struct
@@ -6,11 +6,13 @@ from typing import Any, NoReturn
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classfile.shape import ACC_NATIVE
+from layoutinspect.heap.space import OUT_OF_MEMORY
 from layoutinspect.runtime.conversions import byte_swapped
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
-from layoutinspect.runtime.model import NULL, Function, Method, Ref, Thrown, name_in, raw
+from layoutinspect.runtime.model import NULL, Function, Method, Ref, Thrown, raw
 from layoutinspect.runtime.natives.members import member_of
+from layoutinspect.runtime.natives.references import collect
 from layoutinspect.runtime.natives.table import made_for, native, returning
 
 UNSAFE = "sun.misc.Unsafe jdk.internal.misc.Unsafe"
@@ -22,7 +24,8 @@ returning(4096, UNSAFE, "pageSize")
 returning(0, UNSAFE, "isBigEndian0")
 returning(0, UNSAFE, "fieldLayout0 isFlatField0 hasNullMarker0 arrayLayout0")  # only value classes are ever flat
 returning(1, UNSAFE, "unalignedAccess0")
-returning(None, "java.nio.Bits", "<clinit>")
+returning(None, "java.nio.Bits", "reserveMemory unreserveMemory")
+returning(4096, "java.nio.Bits", "pageSize")
 returning(1, "java.nio.Bits", "unaligned")
 
 
@@ -31,12 +34,12 @@ def access(runtime: Runtime, method: Method) -> Function | None:
     match = _ACCESS.fullmatch(method.name)
     if not match or not method.flags & ACC_NATIVE:
         return None
-    verb, memory = match[1], runtime.heap.memory.bytes
+    verb = match[1]
     descriptor = PRIMITIVE_DESCRIPTORS.get(match[2].lower(), "L")
     form = struct.Struct("<" + runtime.addressing.code(descriptor))
 
     def perform(this: Ref, holder: Ref, offset: int, *values: Any) -> Any:
-        place = _place(runtime, holder, offset, form.size)
+        memory, place = locate(runtime, holder, offset, form.size)
         (old,), values = form.unpack_from(memory, place), tuple(map(raw, values))
         if verb.startswith("put") or (values and old == values[0]):
             form.pack_into(memory, place, values[-1])
@@ -49,27 +52,75 @@ def access(runtime: Runtime, method: Method) -> Function | None:
     return perform
 
 
-def _place(runtime: Runtime, holder: Ref, offset: int, size: int) -> int:
-    place = holder.offset + offset if holder else -1
-    if not 0 <= place <= runtime.heap.memory.size - size:
+@made_for("sun.misc.Unsafe", "*(J")
+def access_by_address(runtime: Runtime, method: Method) -> Function | None:
+    """From JDK 9 these are written in Java."""
+    perform = access(runtime, method)
+    return perform and (lambda this, address, *values: perform(this, NULL, address, *values))
+
+
+def locate(runtime: Runtime, holder: Ref, offset: int, size: int) -> tuple[Any, int]:
+    """The bytes, and the place in them. With no holder, the offset is an address."""
+    if not holder:
+        return runtime.off_heap.locate(offset, size)
+    if size < 0 or not 0 <= holder.offset + offset <= runtime.heap.memory.size - size:
         raise UnsupportedError("Unsafe access outside the heap is not supported")
-    return place
+    return runtime.heap.memory.bytes, holder.offset + offset
 
 
 @native(UNSAFE, "copyMemory(Ljava/lang/Object;")
 def copy_memory(runtime: Runtime, this: Ref, source: Ref, start: int, target: Ref, to: int, size: int) -> None:
-    runtime.clock.charge(max(size, 0) // 256)
-    runtime.heap.memory.bytes.move(_place(runtime, target, to, size), _place(runtime, source, start, size), size)
+    copy_swapped(runtime, source, start, target, to, size, 1)
 
 
 @native(UNSAFE, "copySwapMemory0")
-def copy_swapped(
-    runtime: Runtime, this: Ref, source_ref: Ref, start: int, target_ref: Ref, to: int, size: int, width: int
-) -> None:
-    runtime.clock.charge_bytes(max(size, 0))
-    memory = runtime.heap.memory.bytes
-    source, target = _place(runtime, source_ref, start, size), _place(runtime, target_ref, to, size)
-    memory[target : target + size] = byte_swapped(memory[source : source + size], width)
+def copy_swapped_by_unsafe(runtime: Runtime, this: Ref, *arguments: Any) -> None:
+    copy_swapped(runtime, *arguments)
+
+
+@native("java.nio.Bits", "copySwapMemory0")
+def copy_swapped(runtime: Runtime, source: Ref, start: int, target: Ref, to: int, size: int, width: int) -> None:
+    if size:
+        runtime.clock.charge(max(size, 0) // 256)
+        (read, start), (written, to) = locate(runtime, source, start, size), locate(runtime, target, to, size)
+        data = bytes(read[start : start + size])
+        written[to : to + size] = byte_swapped(data, width) if width > 1 else data
+
+
+@native(UNSAFE, "setMemory(Ljava/lang/Object;")
+def set_memory(runtime: Runtime, this: Ref, holder: Ref, offset: int, size: int, value: int) -> None:
+    if size:
+        runtime.clock.charge(max(size, 0) // 256)
+        memory, place = locate(runtime, holder, offset, size)
+        memory[place : place + size] = bytes([value & 0xFF]) * size
+
+
+@native(UNSAFE, "allocateMemory")
+def allocate_memory(runtime: Runtime, this: Ref, size: int) -> int:
+    if size < 0:
+        runtime.throw("java.lang.IllegalArgumentException")
+    if size == 0:
+        return 0
+    if not (address := runtime.off_heap.allocate(size)):
+        collect(runtime, NULL)  # it frees the memory of dead buffers
+        address = runtime.off_heap.allocate(size) or runtime.throw(OUT_OF_MEMORY, f"Unable to allocate {size} bytes")
+    runtime.clock.charge(size // 256)
+    return address
+
+
+@native(UNSAFE, "reallocateMemory")
+def reallocate_memory(runtime: Runtime, this: Ref, old: int, size: int) -> int:
+    address = allocate_memory(runtime, this, size)
+    kept = runtime.off_heap.free(old)[:size] if old else b""
+    if kept:
+        runtime.off_heap.locate(address, size)[0][: len(kept)] = kept
+    return address
+
+
+@native(UNSAFE, "freeMemory")
+def free_memory(runtime: Runtime, this: Ref, address: int) -> None:
+    if address:
+        runtime.off_heap.free(address)
 
 
 @native(UNSAFE, "objectFieldOffset(Ljava/lang/reflect/Field;) staticFieldOffset(Ljava/lang/reflect/Field;)")
@@ -126,13 +177,3 @@ def allocate_instance(runtime: Runtime, this: Ref, mirror: Ref) -> Ref:
 @native(UNSAFE, "throwException")
 def throw(runtime: Runtime, this: Ref, throwable: Ref) -> NoReturn:
     raise Thrown(throwable.not_null())
-
-
-@made_for("java.nio.Bits", "unsafe")
-def the_unsafe(runtime: Runtime, method: Method) -> Function:
-    return lambda: runtime.initialise(runtime.classes.jdk(name_in(method.descriptor[2:]))).get_static("theUnsafe")
-
-
-@native("java.nio.Bits", "byteOrder")
-def byte_order(runtime: Runtime) -> object:
-    return runtime.initialise(runtime.classes.jdk("java.nio.ByteOrder")).get_static("LITTLE_ENDIAN")

@@ -15,6 +15,7 @@ from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.model import Function, JavaClass, Ref, is_reference, raw
 from layoutinspect.runtime.natives.classes import caller
 from layoutinspect.runtime.natives.table import native, returning
+from layoutinspect.runtime.natives.unsafe import locate
 from layoutinspect.runtime.throwing import refuse_index
 
 HANDLES, VAR_HANDLE = "java.lang.invoke.MethodHandles", "java.lang.invoke.VarHandle"
@@ -74,7 +75,7 @@ def element_handle(runtime: Runtime, mirror: Ref) -> Ref:
     return _handle(runtime, _ELEMENT, mirror.mirrored.descriptor[1:])
 
 
-@native(HANDLES, "byteArrayViewVarHandle")
+@native(HANDLES, "byteArrayViewVarHandle byteBufferViewVarHandle")
 def view_handle(runtime: Runtime, mirror: Ref, order: Ref) -> Ref:
     is_big = order == order.cls.get_static("BIG_ENDIAN")
     return _handle(runtime, _BIG_ENDIAN_VIEW if is_big else _LITTLE_ENDIAN_VIEW, mirror.mirrored.descriptor[1:])
@@ -88,12 +89,12 @@ def link_access(runtime: Runtime, call: MemberRef) -> Function:
             return lambda this: this
         raise UnsupportedError(f"{call.owner}.{call.name} is not supported")
     mode, (parameters, returns) = match[1], method_type(call.descriptor)
-    memory = runtime.heap.memory.bytes
 
     def access(this: Ref, *arguments: Any) -> Any:
         kind, descriptor = this["kind"], chr(this["typeCode"])
         form = struct.Struct((">" if kind == _BIG_ENDIAN_VIEW else "<") + runtime.addressing.code(descriptor))
-        place, coordinates = _locate(runtime, this, kind, form.size, arguments)
+        holder, offset, coordinates = _locate(runtime, this, kind, form.size, arguments)
+        memory, place = locate(runtime, holder, offset, form.size)
         values = [
             raw(unboxed(runtime, descriptor, value)) if is_reference(given) else _primitive_for(descriptor, value)
             for given, value in zip(parameters[coordinates:], arguments[coordinates:], strict=True)
@@ -123,14 +124,18 @@ def _primitive_for(descriptor: str, value: float) -> float:
     return value
 
 
-def _locate(runtime: Runtime, this: Ref, kind: int, size: int, arguments: tuple[Any, ...]) -> tuple[int, int]:
-    """The offset in the heap, and how many arguments it took to say where."""
+def _locate(runtime: Runtime, this: Ref, kind: int, size: int, arguments: tuple[Any, ...]) -> tuple[Ref, int, int]:
+    """The object and the offset as Unsafe takes them, and how many arguments it took to say where."""
     if kind == _STATIC:
-        return this["holder"].offset + this["offset"], 0
+        return this["holder"], this["offset"], 0
     if kind == _INSTANCE:
-        return arguments[0].offset + this["offset"], 1
+        return arguments[0].not_null(), this["offset"], 1
     array, index = arguments[:2]
+    if not array.cls.component:  # a ByteBuffer
+        if not 0 <= index <= array["limit"] - size:
+            runtime.throw("java.lang.IndexOutOfBoundsException")
+        return array["hb"], array["address"] + index, 2
     klass = array.cls.klass
     if index < 0 or index * klass.element_size + size > len(array.elements) * klass.element_size:
         refuse_index(runtime, array, index)
-    return array.offset + klass.elements_at + index * klass.element_size, 2
+    return array, klass.elements_at + index * klass.element_size, 2
