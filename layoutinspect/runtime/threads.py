@@ -134,6 +134,11 @@ class Threads:
         if len(self.alive) > 1 and (self._order or self._random.random() < _CHANCE_OF_A_SWITCH):
             self._switch()
 
+    def contend(self) -> None:
+        """Before a compare-and-set. Real ones seldom fail, and only odd seeds invite it."""
+        if self._host.seed % 2 and not self._order:
+            self.offer()
+
     def give_way(self) -> None:
         """To any other thread that can run."""
         if len(self.alive) > 1:

@@ -148,7 +148,8 @@ def walker_caller(runtime: Runtime, this: Ref) -> Ref:
 
 @native(f"{_FRAME_INFO} java.lang.ClassFrameInfo", "declaringClass getDeclaringClass")
 def class_of_frame(runtime: Runtime, this: Ref) -> Ref:
-    return runtime.state(_Frames)[this["bci"]].info.method.owner.mirror
+    frame: JavaFrame = runtime.state(_Frames)[this["bci"]]
+    return frame.info.method.owner.mirror
 
 
 @made_for(_FRAME_INFO, "toStackTraceElement getMethodName getFileName getLineNumber isNativeMethod")

@@ -39,6 +39,8 @@ def access(runtime: Runtime, method: Method) -> Function | None:
     form = struct.Struct("<" + runtime.addressing.code(descriptor))
 
     def perform(this: Ref, holder: Ref, offset: int, *values: Any) -> Any:
+        if values[1:]:
+            runtime.threads.contend()
         memory, place = locate(runtime, holder, offset, form.size)
         (old,), values = form.unpack_from(memory, place), tuple(map(raw, values))
         if verb.startswith("put") or (values and old == values[0]):

@@ -91,6 +91,8 @@ def link_access(runtime: Runtime, call: MemberRef) -> Function:
     mode, (parameters, returns) = match[1], method_type(call.descriptor)
 
     def access(this: Ref, *arguments: Any) -> Any:
+        if "ompare" in mode:
+            runtime.threads.contend()
         kind, descriptor = this["kind"], chr(this["typeCode"])
         form = struct.Struct((">" if kind == _BIG_ENDIAN_VIEW else "<") + runtime.addressing.code(descriptor))
         holder, offset, coordinates = _locate(runtime, this, kind, form.size, arguments)
