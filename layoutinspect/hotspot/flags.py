@@ -131,6 +131,7 @@ _LOOKALIKES = frozenset(
         "AllocatePrefetchInstr",
         "MinSurvivorRatio",
         "EliminateAllocationFieldsLimit",
+        "StressEliminateAllocations",
     }
 )
 
