@@ -16,13 +16,15 @@ class Library(NamedTuple):
     counts_arguments: bool
     """Whether a reflective call with the wrong number of arguments says how many it wants."""
     has_access_contexts: bool
+    constant_pool_holder: str
+    """The field through which a reflective ConstantPool finds its class."""
     version_prefix: str
     backtrace_slots: int
     """The length of the Object[] at the head of each piece of a throwable's backtrace."""
     backtrace_link: int
     """Which of its elements leads to the next piece."""
-    backtrace_names_are_words: bool
-    """Whether the last of its four arrays is one of machine words, and not of shorts."""
+    backtrace_arrays: tuple[str, ...]
+    """The element types of the arrays that it starts with: a descriptor, `object` or a machine `word`."""
 
 
 def library_of(release: int) -> Library:
@@ -35,8 +37,9 @@ def library_of(release: int) -> Library:
         keeps_initialiser_errors=release >= 17,
         counts_arguments=release >= 18,
         has_access_contexts=release < 24,
+        constant_pool_holder="vmholder" if release >= 26 else "constantPoolOop",
         version_prefix="1." if release == 8 else "",
-        backtrace_slots=7 if release >= 19 else 6 if release >= 14 else 5,
-        backtrace_link=5 if release >= 19 else 4,
-        backtrace_names_are_words=release >= 10,
+        backtrace_slots=4 if release >= 28 else 7 if release >= 19 else 6 if release >= 14 else 5,
+        backtrace_link=2 if release >= 28 else 5 if release >= 19 else 4,
+        backtrace_arrays=("J", "object") if release >= 28 else ("S", "I", "object", "word" if release >= 10 else "S"),
     )
