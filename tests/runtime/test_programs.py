@@ -13,7 +13,7 @@ from tests.support.outside import java, java_home, javac
 
 SOURCES = Path(__file__).parent / "java"
 ENGLISH_UTF8 = ("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")
-QUICK_PROGRAMS = ["Maps"]
+QUICK_PROGRAMS = ["Maps", "Reflecting", "Atomics", "TryFinally", "Enums", "RuntimeChecks", "StackShuffles"]
 RELEASES = (8, 11, 17, 21, 25, *((26, 27, 28) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ()))
 CLOSE_TO_THE_VM = [
     (26, "Annotated"),
