@@ -64,6 +64,7 @@ from .simulation.footprint import Footprint as Footprint, footprint as footprint
 from .simulation.mark import decode_mark as decode_mark
 from .simulation.new import Instantiation as Instantiation, instantiate as instantiate
 from .simulation.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
+from .vm.flattening import Flat as Flat, FlatRequest as FlatRequest, Flattening as Flattening, Payload as Payload
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (

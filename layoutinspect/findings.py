@@ -1,5 +1,6 @@
 """What every job has to say about a VM besides its results."""
 
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from msgspec import Struct, field
@@ -42,6 +43,10 @@ class Findings(Struct, kw_only=True):
     def rest_on(self, kind: CaveatKind, text: str) -> None:
         self.caveats.append(Caveat(kind, text))
         self.notes.append(text)
+
+    def add_caveats(self, caveats: Iterable[Caveat]) -> None:
+        for caveat in caveats:
+            self.rest_on(caveat.kind, caveat.text)
 
     @property
     def failures(self) -> list[str]:

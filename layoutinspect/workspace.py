@@ -17,11 +17,13 @@ from layoutinspect.classpath.parallel import Progress, parse_all
 from layoutinspect.classpath.paths import Sources, expand_wildcard
 from layoutinspect.classpath.source import Problem, Source
 from layoutinspect.classpath.tree import Tree
-from layoutinspect.errors import ClassNotFoundError, InputError
+from layoutinspect.errors import ClassNotFoundError, InputError, some_of
 from layoutinspect.files import PathLike
 from layoutinspect.hotspot.releases import UNMEASURED_CHANGES
-from layoutinspect.layout.arrays import array_layout
+from layoutinspect.layout.declared import Declared, declare
 from layoutinspect.layout.engine import Layouts
+from layoutinspect.layout.values import Premises
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.registry import Registry
@@ -41,6 +43,7 @@ class Options(TypedDict, total=False):
     java_home: PathLike | None
     plugins: Iterable[object]
     progress: Progress | None
+    value: str | Iterable[str]
 
 
 class Array(NamedTuple):
@@ -72,11 +75,13 @@ class Workspace:
         java_home: PathLike | None = None,
         plugins: Iterable[object] = (),
         progress: Progress | None = None,
+        value: str | Iterable[str] = (),
         home_is_for_all: bool = False,
     ) -> None:
         """`home_is_for_all` takes the Java home's classes whatever a VM's release, as running code must."""
         self.targets = as_list(targets)
         self.options = Options(classpath=as_list(classpath), java_home=java_home, plugins=list(plugins))
+        self.value_globs: list[str] = as_list(value)
         self.home = None if java_home is None else JavaHome(java_home)
         self._progress = progress
         self._sources = Sources()
@@ -91,17 +96,31 @@ class Workspace:
             self._sources.add_working_folder()
         self._given_jdk = self._given_jdk or (self.home if home_is_for_all else None) or self._jdk_among_targets()
         self.registry = Registry(self.options["plugins"])
-        default = self.home.vm if self.home else DEFAULT_VM
+        default = VALUE_VM if self.value_globs else self.home.vm if self.home else DEFAULT_VM
         self.vms = resolve_vms(as_list(vm), self.registry, default)
         self._indexes: dict[int, Jdk] = {}
         self._classes: dict[tuple[int, tuple[str, ...]], ClassPath] = {}
         self._layouts: dict[VM, Layouts] = {}
+        self._declared: dict[ClassPath, Declared] = {}
 
     @property
     def only_vm(self) -> VM:
         if len(self.vms) > 1:
             raise InputError(f"this takes one VM, not {len(self.vms)}")
         return self.vms[0]
+
+    def check_values_apply(self) -> None:
+        """Beside a VM with value classes, one without them is there for comparison. Alone, it is a slip."""
+        if self.value_globs and not any(vm.machine.has_value_classes for vm in self.vms):
+            raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
+
+    def declared(self, vm: VM) -> Declared | None:
+        """The classes that `value` makes value classes on a VM."""
+        if not (self.value_globs and vm.machine.has_value_classes):
+            return None
+        if (classes := self.classes(vm)) not in self._declared:
+            self._declared[classes] = declare(self.value_globs, classes)
+        return self._declared[classes]
 
     def only_target(self, vm: VM) -> str | Array:
         items, problems, _ = self.select(vm)
@@ -144,6 +163,10 @@ class Workspace:
         notes = list(vm.machine.notes)
         if self.home and self.home.release != vm.machine.release and self.jdk(vm) is not self.home:
             notes.append(f"The Java home is JDK {self.home.release}, so its classes are not used for this VM.")
+        if self.value_globs and not vm.machine.has_value_classes:
+            notes.append("It has no value classes, so --value does not apply to it.")
+        elif (declared := self.declared(vm)) and declared.refused:
+            notes.append(f"--value passes over some classes. {declared.refusals_in_words}.")
         return notes
 
     def caveats(self, vm: VM) -> list[Caveat]:
@@ -159,6 +182,10 @@ class Workspace:
             remedy = "" if self._given_jdk else f" For exact results, give a JDK {release} as --java-home."
             text = f"Classes that hold JDK fields are estimated from those of JDK {jdk.release}.{remedy}"
             caveats.append(Caveat("estimated", text))
+        if declared := self.declared(vm):
+            names = some_of(sorted(declared.names), 3)
+            text = f"As if `value` were added to {names}, and all but the JDK were recompiled with --enable-preview."
+            caveats.append(Caveat("assumed", text))
         return caveats
 
     def classes(self, vm: VM) -> ClassPath:
@@ -176,7 +203,8 @@ class Workspace:
 
     def layouts(self, vm: VM) -> Layouts:
         if vm not in self._layouts:
-            self._layouts[vm] = Layouts(vm, self.classes(vm))
+            declared = self.declared(vm)
+            self._layouts[vm] = Layouts(vm, self.classes(vm), Premises(declared.names if declared else None))
         return self._layouts[vm]
 
     def select(self, vm: VM) -> Selection:
@@ -212,7 +240,7 @@ class Workspace:
         return Array(element + "[]" * array[3].count("["), int(re.sub("[_,]", "", array[2] or "0")))
 
     def layout(self, item: str | Array, vm: VM) -> ClassLayout:
-        return self.layouts(vm).of(item) if isinstance(item, str) else array_layout(vm, *item)
+        return self.layouts(vm).of(item) if isinstance(item, str) else self.layouts(vm).array(*item)
 
     def _add_target(self, target: PathLike) -> None:
         text = os.fspath(target)

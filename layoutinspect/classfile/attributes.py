@@ -63,6 +63,7 @@ GRAMMARS: dict[str, Any] = {
     "NestMembers": table(u2),
     "Record": table(Record("name_index" / u2, "descriptor_index" / u2, "attributes" / attributes)),
     "PermittedSubclasses": table(u2),
+    "LoadableDescriptors": table(u2),
 }
 
 

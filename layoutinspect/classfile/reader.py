@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 from construct import ConstructError
+from msgspec.structs import replace
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.constructs import AttributeInfo
@@ -13,6 +14,7 @@ from layoutinspect.classfile.pool import ConstantPool
 from layoutinspect.classfile.shape import (
     ACC_INTERFACE,
     ACC_MODULE,
+    ACC_STRICT_INIT,
     ACC_SUPER,
     UNNAMED_GROUP,
     ClassShape,
@@ -115,18 +117,36 @@ class ClassFile:
             except ValueError as error:
                 raise ClassFormatError(f"corrupt class file: {error}") from None
             contended = self._contended(self._attributes_at(at + _MEMBER_HEAD_SIZE)) if annotated else ()
-            fields.append(Field(text(name_index), descriptor, flags, contended))
-        return ClassShape(
+            fields.append(Field(text(name_index), descriptor, flags & ~ACC_STRICT_INIT, contended))
+        shape = ClassShape(
             self.name,
             self.superclass,
             self.flags,
             tuple(fields),
             self.major_version - _FIRST_MAJOR_VERSION + 1,
             self._contended(self._parsed.attributes) if annotated else (),
-            # JEP 401 reads ACC_SUPER as "has identity", in preview class files only.
-            parsed.minor_version == _PREVIEW_MINOR_VERSION
-            and not self.flags & (ACC_SUPER | ACC_INTERFACE | ACC_MODULE),
         )
+        return self._as_preview(shape) if parsed.minor_version == _PREVIEW_MINOR_VERSION else shape
+
+    def _as_preview(self, shape: ClassShape) -> ClassShape:
+        """With what JEP 401 reads in preview class files only. There ACC_SUPER means "has identity"."""
+        fields = (
+            replace(field, flags=member.flags, null_restricted=self._has_annotation("NullRestricted", member))
+            for field, member in zip(shape.fields, self.fields, strict=True)
+        )
+        return replace(
+            shape,
+            fields=tuple(fields),
+            is_value_class=not self.flags & (ACC_SUPER | ACC_INTERFACE | ACC_MODULE),
+            loadable_descriptors=tuple(map(self.pool.name, self.parsed("LoadableDescriptors") or ())),
+            loosely_consistent=self._has_annotation("LooselyConsistentValue"),
+        )
+
+    def _has_annotation(self, name: str, member: Member | None = None) -> bool:
+        """One of the VM's own."""
+        descriptor = f"Ljdk/internal/vm/annotation/{name};"
+        annotations = self.parsed("RuntimeVisibleAnnotations", member) if descriptor.encode() in self.data else None
+        return any(self.pool.name(each.type_index) == descriptor for each in annotations or ())
 
     def _members(self, positions: list[int]) -> list[Member]:
         text = self.pool.name

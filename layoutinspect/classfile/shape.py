@@ -13,6 +13,7 @@ ACC_VOLATILE = 0x0040
 ACC_NATIVE = 0x0100
 ACC_INTERFACE = 0x0200
 ACC_ABSTRACT = 0x0400
+ACC_STRICT_INIT = 0x0800
 ACC_SYNTHETIC = 0x1000
 ACC_MODULE = 0x8000
 
@@ -32,6 +33,7 @@ class Field(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     descriptor: str
     flags: int = 0
     contended: tuple[Contended, ...] = ()
+    null_restricted: bool = False
 
 
 class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -44,10 +46,13 @@ class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fa
     """The oldest Java release that can load the class file; 0 where there is no file."""
     contended: tuple[Contended, ...] = ()
     is_value_class: bool = False
+    loadable_descriptors: tuple[str, ...] = ()
+    """The field descriptors of the classes that the VM may load early, to see whether they are values (JEP 401)."""
+    loosely_consistent: bool = False
 
     @property
     def instance_part(self) -> tuple[object, ...]:
         """All that decides an instance's layout. Even on a static field, `@Contended` moves those of subclasses."""
         fields = (each for each in self.fields if each.contended or not each.flags & ACC_STATIC)
         declared = tuple((each.name, each.descriptor, each.contended) for each in fields)
-        return self.superclass, self.flags & ACC_INTERFACE, self.contended, declared
+        return self.superclass, self.flags & ACC_INTERFACE, self.contended, declared, self.is_value_class

@@ -24,6 +24,13 @@ IncludeOption = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help='Only these classes, such as "com.acme.*". Repeatable.')
 ]
 ExcludeOption = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Not these classes. Repeatable.")]
+ValueOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="GLOB",
+        help='As if these classes were declared value. Repeatable. The default VM is then "28 --enable-preview".',
+    ),
+]
 OneVMOption = Annotated[
     str, typer.Option("--vm", metavar="VM", show_default=False, help="A release with JVM flags and +policies.")
 ]

@@ -15,7 +15,6 @@ from layoutinspect.escapes.settings import Settings, settings_of
 from layoutinspect.escapes.solver import Solver
 from layoutinspect.findings import Findings, begin
 from layoutinspect.inspection.klass.describe import require_hotspot
-from layoutinspect.layout.arrays import array_layout
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace
 
@@ -183,7 +182,7 @@ def _size(layouts: Layouts, thing: Thing) -> int | None:
     try:
         if not thing.type.endswith("[]"):
             return layouts.of(thing.type).size
-        return None if thing.length is None else array_layout(layouts.vm, thing.type[:-2], thing.length).size
+        return None if thing.length is None else layouts.array(thing.type[:-2], thing.length).size
     except InputError:
         return None
 

@@ -59,6 +59,11 @@ class Space:
     def __init__(self, vm: VM) -> None:
         self.vm = vm
         machine = vm.machine
+        if machine.has_value_classes:
+            raise VMError(
+                f'--vm "{vm.spec}": the simulated heap cannot hold value objects or flat fields.'
+                " Leave out --enable-preview; `show` and `footprint` give the sizes with it"
+            )
         self.settings = settings = machine.heap
         self.alignment = machine.alignment
         reach = settings.reference_base + (1 << 8 * machine.reference_size + settings.reference_shift)

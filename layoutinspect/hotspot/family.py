@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.ergonomics import Ergonomics
-from layoutinspect.hotspot.flags import parse_flags
+from layoutinspect.hotspot.flags import FLATTENING_FLAGS, parse_flags
 from layoutinspect.hotspot.heap_settings import heap_settings
 from layoutinspect.hotspot.releases import INJECTIONS, MIB, NEWEST, OLDEST, Release, facts
 from layoutinspect.vm.machine import Assumption, Contention, FlagValue, Machine
@@ -46,6 +46,9 @@ class HotSpot(VMFamily):
         if update.strip(".0"):
             notes.append("The update number is passed over; for that update's own classes, give --java-home.")
         values["UseCompiler"] = _last_of(flags, "-Xint", "-Xmixed", "-Xcomp") != "-Xint"
+        has_value_classes = known.previews_value_classes and "--enable-preview" in flags
+        if not has_value_classes:
+            notes += (f"{name} has no effect without --enable-preview." for name in FLATTENING_FLAGS if name in values)
         ergonomics = Ergonomics(values, known, word_size)
         assumptions = [*ergonomics.assumptions, *_assumptions_on_jdk_classes(flags, values, known)]
         is_vendors_own = "UseShenandoahGC" in values and not known.has_own_shenandoah
@@ -55,6 +58,7 @@ class HotSpot(VMFamily):
             policies={
                 "header": "compact-header" if values.get("UseCompactObjectHeaders") else "classic-header",
                 "placement": known.placement,
+                **({"flattening": "atomic-flattening"} if has_value_classes else {}),
             },
             word_size=word_size,
             reference_size=4 if values.get("UseCompressedOops") else word_size,
@@ -69,6 +73,7 @@ class HotSpot(VMFamily):
                 bool(values.get("RestrictContended", True)),
                 int(values.get("ContendedPaddingWidth", 128)),
             ),
+            has_value_classes=has_value_classes,
             injections=INJECTIONS,
             events=known.events,
             boot_classpath=tuple(

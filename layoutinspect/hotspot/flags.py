@@ -27,7 +27,24 @@ class Flag(Struct, frozen=True):
     needs_64_bits: bool = False
 
 
+FLATTENING_FLAGS = {
+    **dict.fromkeys(
+        (
+            *("UseFieldFlattening", "UseArrayFlattening"),
+            *("UseNullableAtomicValueFlattening", "UseNullableNonAtomicValueFlattening"),
+        ),
+        Flag(since=28, diagnostic=range(_NEVER)),
+    ),
+    **dict.fromkeys(
+        ("UseNullFreeAtomicValueFlattening", "UseNullFreeNonAtomicValueFlattening"),
+        Flag(since=28, experimental=range(_NEVER)),
+    ),
+    "FlatteningBudget": Flag("number", since=28, experimental=range(_NEVER), values=range((1 << 20) + 1)),
+    "FlatArrayElementMaxOops": Flag("number", since=28, diagnostic=range(_NEVER), values=_SIGNED),
+}
+
 FLAGS = {
+    **FLATTENING_FLAGS,
     "UseCompressedOops": Flag(needs_64_bits=True),
     "UseCompressedClassPointers": Flag(ignored_from=27, needs_64_bits=True),
     "UseCompactObjectHeaders": Flag(since=24, experimental=range(24, 25), needs_64_bits=True),
@@ -139,7 +156,8 @@ _SHORTENINGS = {
 # Flags of other VMs and of experimental builds, which change layouts there.
 _NOT_MODELLED = re.compile(
     r"-X(no)?compressedrefs|-Xlockword.*|-(zero|minimal|dcevm)"
-    r"|-XX:[+-]?(EnableValhalla|EnablePrimitiveClasses|UseNewFieldLayout|Use\w+Flattening|\w+MaxFlatSize)\b.*"
+    r"|-XX:[+-]?(EnableValhalla|EnablePrimitiveClasses|UseNewFieldLayout|\w+MaxFlatSize|ForceNonTearable"
+    r"|Use(Nullable|Atomic|NonAtomic)ValueFlattening)\b.*"
 )
 # The options outside -XX that the model has no use for, or reads elsewhere. Long ones are added with most releases.
 _OTHER_OPTIONS = re.compile(

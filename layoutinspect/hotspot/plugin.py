@@ -2,6 +2,7 @@
 
 from layoutinspect.hotspot.family import HotSpot
 from layoutinspect.hotspot.fill_holes import FillHoles
+from layoutinspect.hotspot.flattening import AtomicFlattening
 from layoutinspect.hotspot.group_by_size import GroupBySize
 from layoutinspect.hotspot.headers import ClassicHeader, CompactHeader
 from layoutinspect.hotspot.heap_policies import Bump, Direct
@@ -12,7 +13,17 @@ from layoutinspect.vm.policies import Policy, VMFamily
 
 @hookimpl
 def layoutinspect_policies() -> list[type[Policy]]:
-    return [ClassicHeader, CompactHeader, GroupBySize, FillHoles, HotSpotMark, CompactMark, Bump, Direct]
+    return [
+        ClassicHeader,
+        CompactHeader,
+        GroupBySize,
+        FillHoles,
+        HotSpotMark,
+        CompactMark,
+        Bump,
+        Direct,
+        AtomicFlattening,
+    ]
 
 
 @hookimpl

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from layoutinspect.vm.machine import NATIVE_POINTER, Events, Injection
 
-OLDEST, NEWEST = 8, 27
+OLDEST, NEWEST = 8, 28
 MIB, GIB = 1 << 20, 1 << 30
 
 _MEASURED_64_BIT = (8, 9, 10, 11, 17, 20, 21, 22, 23, 24, 25)
@@ -17,6 +17,8 @@ UNMEASURED_CHANGES = (((8, 0, 144), (8, 0, 192)), ((11, 0, 1), (11, 0, 8)), ((11
 
 class Release(Struct, frozen=True, kw_only=True):
     measured_word_sizes: tuple[int, ...]
+    previews_value_classes: bool
+    """JEP 401."""
     placement: str
     references_follow_references: bool
     """A class whose inherited fields end in a reference places its own references first (JDK-8353273)."""
@@ -68,6 +70,7 @@ def facts(release: int) -> Release:
         measured_word_sizes=tuple(
             size for size, releases in ((8, _MEASURED_64_BIT), (4, _MEASURED_32_BIT)) if release in releases
         ),
+        previews_value_classes=release >= 28,
         placement="fill-holes" if release >= 15 else "group-by-size",
         references_follow_references=release >= 25,
         word_aligned_arrays=release <= 22,
@@ -169,3 +172,6 @@ FIXED_OFFSET_CLASSES = frozenset(
     )
 )
 """Before JDK 15 the VM hard-codes offsets in these, so it keeps their references first and fills no gap."""
+
+UNMARKED_VALUES = frozenset({"java.lang.Long", "java.lang.Double"})
+"""Value classes that get no null marker, and so are never flat where they can be null."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
-from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_SIZES, type_name
+from layoutinspect.caveats import Caveat
+from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_SIZES, descriptor_of, type_name
 from layoutinspect.classfile.shape import (
     ACC_ABSTRACT,
     ACC_INTERFACE,
@@ -15,11 +16,15 @@ from layoutinspect.classfile.shape import (
 )
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.errors import ClassNotFoundError, InputError, LayoutInspectError, UnresolvedError
+from layoutinspect.layout.arrays import array_layout
 from layoutinspect.layout.contract import placement_fault
-from layoutinspect.layout.hidden import ADDED_BY_VM, event_fields, injected_fields
+from layoutinspect.layout.flat import moved, with_null_marker
+from layoutinspect.layout.hidden import ADDED_BY_VM, event_fields, injected_fields, value_statics
+from layoutinspect.layout.values import AS_COMPILED, Premises, Values
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.machine import align_up
 from layoutinspect.vm.model import VM
-from layoutinspect.vm.records import ClassLayout, ClassRequest, FieldRequest, PlacedField
+from layoutinspect.vm.records import EMPTY, ClassLayout, ClassRequest, FieldRequest, PlacedField, parts_of
 from layoutinspect.vm.registry import BUILT_IN, crash_in_words
 
 MAX_DEPTH = 1000
@@ -32,11 +37,13 @@ _offset = attrgetter("offset")
 
 
 class Layouts:
-    def __init__(self, vm: VM, classes: ClassPath) -> None:
+    def __init__(self, vm: VM, classes: ClassPath, premises: Premises = AS_COMPILED) -> None:
         self.vm = vm
         self.classes = classes
+        self.premises = premises
         self._machine = machine = vm.machine
         self._done: dict[str, ClassLayout] = {}
+        self.values = Values(vm, classes, premises, self.of, self._done) if machine.has_value_classes else None
         self._of_applications: dict[ClassPath, Layouts] = {}
         self._failed: dict[str, InputError] = {}
         self._depths: dict[str | None, int] = {None: -1}
@@ -71,11 +78,23 @@ class Layouts:
         assert layout is not None
         return layout
 
+    def array(self, element_type: str, length: int) -> ClassLayout:
+        """`element_type` is written as in Java: `int`, `java.lang.String`, `int[]`."""
+        if self.values is None:
+            return array_layout(self.vm, element_type, length)
+        reference = placed_field(Field("", descriptor_of(element_type)), "", 0, self._machine.reference_size)
+        return array_layout(self.vm, element_type, length, self.values.element(reference))
+
+    def caveats(self) -> list[Caveat]:
+        """What the classes laid out so far assume about the order of loading."""
+        views = (self, *self._of_applications.values())
+        return [caveat for view in views if view.values for caveat in view.values.caveats()]
+
     def seen_by(self, name: str) -> "Layouts":
         """Those of the class path on which the class finds its supertypes."""
         classes = self.classes.seen_by(name)
         if classes is not self.classes and classes not in self._of_applications:
-            self._of_applications[classes] = type(self)(self.vm, classes)
+            self._of_applications[classes] = type(self)(self.vm, classes, self.premises)
         return self._of_applications.get(classes, self)
 
     def found(self, name: str) -> Found:
@@ -91,6 +110,8 @@ class Layouts:
         if in_jdk and shape.name in self._machine.injections:
             version = self.classes.jdk.version
             return [*shape.fields, *injected_fields(shape, self._machine, version, self._has_class)]
+        if self.values and self.values.is_value(shape):
+            return [*shape.fields, *value_statics(shape)]
         return shape.fields
 
     def honours(self, annotations: tuple[Contended, ...], trusted: bool) -> Contended | None:
@@ -108,19 +129,30 @@ class Layouts:
                 self._bare_header if (above := shape.superclass) is None else self._done.get(above) or self.of(above)
             )
         name, reference_size = shape.name, self._machine.reference_size
-        whole_class = bool(shape.contended) and self.honours(shape.contended, trusted) is not None
+        role = self.values.role(shape, parent) if self.values else None
+        whole_class = not role and bool(shape.contended) and self.honours(shape.contended, trusted) is not None
         contended = whole_class or parent.contended
         own, requests = [], []
         for field in self.loaded_fields(shape, in_jdk):
             group = None
-            if field.contended and (annotation := self.honours(field.contended, trusted)):
+            if field.contended and not role and (annotation := self.honours(field.contended, trusted)):
                 contended, group = True, annotation.group  # even a static field marks the class
             if not field.flags & ACC_STATIC:
                 size = PRIMITIVE_SIZES.get(field.descriptor)
                 own.append(field)
                 requests.append(FieldRequest(field.name, size or reference_size, size is None, group))
+        if role == "concrete" and not (own or parent.fields):
+            own, requests = [Field(EMPTY, "B", ADDED_BY_VM)], [FieldRequest(EMPTY, 1, False)]
+        held = None
+        if self.values:
+            plain = [placed_field(field, name, 0, wanted.size) for field, wanted in zip(own, requests, strict=True)]
+            held = self.values.fields(shape, in_jdk, own, plain)
+            requests = [
+                FieldRequest(field.name, field.size, field.is_reference, wanted.group, field.alignment)
+                for field, wanted in zip(held, requests, strict=True)
+            ]
 
-        request = ClassRequest(name, requests, parent, whole_class, trusted)
+        request = ClassRequest(name, requests, parent, whole_class, trusted, role)
         try:
             placement = self.vm.placement.place(request)
             fault = self._checks_placements and placement_fault(request, placement)
@@ -132,7 +164,12 @@ class Layouts:
             raise self.vm.blame(self.vm.placement, f"laid {name} out wrongly: {fault}")
 
         fields, used = parent.fields, parent.size - parent.waste
-        if own:
+        if held is not None:
+            fields = tuple(sorted((*fields, *map(moved, held, placement.offsets)), key=_offset))
+            if placement.null_marker is not None:
+                fields = with_null_marker(fields, name, placement.null_marker)
+            used = parent.header_size + sum(part.size for part in parts_of(fields))
+        elif own:
             placed = list(fields)
             for field, wanted, offset in zip(own, requests, placement.offsets, strict=True):
                 used += wanted.size
@@ -151,6 +188,8 @@ class Layouts:
             placement.padding,
             contended,
             (parent.estimated and bool(parent.fields)) or (in_jdk and not self._jdk_is_exact and name != OBJECT),
+            None,
+            role is not None,
         )
 
     def _has_class(self, name: str) -> bool:
@@ -172,8 +211,8 @@ class Layouts:
                 found = self.classes.find(current)
                 if found is None:
                     raise UnresolvedError(name, current)
-                if found.shape.is_value_class:
-                    raise InputError(f"{current} is a value class (JEP 401), and those are not supported")
+                if found.shape.is_value_class and not self.values:
+                    raise InputError(f'{current} is a value class (JEP 401), which needs --vm "{VALUE_VM}"')
                 chain[current] = found
                 current = found.shape.superclass
         except InputError as error:

@@ -30,3 +30,11 @@ def event_fields(shape: ClassShape, machine: Machine) -> list[Field]:
     if shape.flags & ACC_ABSTRACT or clashes:
         return []
     return [Field(*events.static_field, ADDED_BY_VM | ACC_STATIC), *added] if events.static_field else added
+
+
+def value_statics(shape: ClassShape) -> list[Field]:
+    """For a value class: the maps that `==` goes by, and an instance that stands for null."""
+    statics = [Field(".acmp_maps", "[I", ADDED_BY_VM | ACC_STATIC)]
+    if not shape.flags & ACC_ABSTRACT:
+        statics.insert(0, Field(".null_reset", "Ljava/lang/Object;", ADDED_BY_VM | ACC_STATIC))
+    return statics

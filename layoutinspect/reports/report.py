@@ -7,7 +7,6 @@ from msgspec import field
 
 from layoutinspect.errors import InputError
 from layoutinspect.findings import Findings, begin
-from layoutinspect.layout.arrays import array_layout
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace
@@ -25,6 +24,7 @@ def report(paths: Paths, vm: VMs = (), **options: Unpack[Options]) -> list[Repor
 
 def report_on(workspace: Workspace, vm: VM, choose: Callable[[list[str]], Iterable[str]] | None = None) -> Report:
     """A class that `choose` leaves out is not laid out, so it cannot be unresolved either."""
+    workspace.check_values_apply()
     items, common = begin(workspace, vm)
     if choose:
         chosen = set(choose([item for item in items if isinstance(item, str)]))
@@ -33,7 +33,8 @@ def report_on(workspace: Workspace, vm: VM, choose: Callable[[list[str]], Iterab
     layout_of, add = workspace.layouts(vm).of, result.classes.append
     for item in items:
         try:
-            add(array_layout(vm, *item) if isinstance(item, Array) else layout_of(item))
+            add(workspace.layout(item, vm) if isinstance(item, Array) else layout_of(item))
         except InputError as error:
             result.record_failure(item, error)
+    result.add_caveats(workspace.layouts(vm).caveats())
     return result

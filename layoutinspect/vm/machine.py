@@ -110,6 +110,8 @@ class Machine(Struct, frozen=True, kw_only=True):
     contention: Contention = Contention()
     injections: Mapping[str, tuple[Injection, ...]] = {}
     events: Events = Events()
+    has_value_classes: bool = False
+    """JEP 401. It needs a `flattening` policy too."""
     boot_classpath: tuple[str, ...] = ()
     confidence: Confidence = "unverified"
     notes: tuple[str, ...] = ()

@@ -31,6 +31,8 @@ class VM:
         self.header = self.policy(HeaderFormat)
         self.placement = self.policy(FieldPlacement)
         self._replaced = [offer.name for kind, offer in chosen.items() if offer.name != self._own_policy(kind)]
+        if machine.has_value_classes and not self.placement.places_values:
+            raise VMError(f'--vm "{spec}": +{self.placement.name} cannot work here: it does not place flat fields')
         self._check_header()
         for policy in list(self._policies.values()):
             self._check(policy)

@@ -60,14 +60,18 @@ class FieldPlacement(Policy):
 
     kind = "placement"
 
+    places_values: ClassVar[bool] = False
+    """Whether it heeds `FieldRequest.alignment`, as a VM with value classes needs."""
+
     @abstractmethod
     def place(self, request: ClassRequest) -> Placement:
         """Must depend on nothing but the request and the machine."""
 
     def explain_gap(self, layout: ClassLayout, offset: int, following: PlacedField) -> str:
         """A few words on why the bytes from `offset` up to a field are unused."""
-        if align_up(offset, following.size) == following.offset:
-            return f"aligns {following.name} to {following.size} bytes"
+        alignment = following.alignment or following.size
+        if align_up(offset, alignment) == following.offset:
+            return f"aligns {following.name} to {alignment} bytes"
         return "left by the placement policy"
 
 
