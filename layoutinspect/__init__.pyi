@@ -46,6 +46,7 @@ from .inspection.show import Explained as Explained, Shown as Shown, layout_of a
 from .inspection.verify.compare import Mismatch as Mismatch, Verification as Verification, verify as verify
 from .layout.regions import Region as Region
 from .reports.advice import Advice as Advice
+from .reports.candidates import Candidate as Candidate, HolderChange as HolderChange, ValueEffects as ValueEffects
 from .reports.changes import FieldChange as FieldChange
 from .reports.diff import Change as Change, Difference as Difference, diff as diff
 from .reports.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank

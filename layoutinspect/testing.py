@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from itertools import chain, pairwise
 from types import ModuleType
 
-from layoutinspect.classfile.shape import ClassShape, Field
+from layoutinspect.classfile.descriptors import OBJECT, descriptor_of
+from layoutinspect.classfile.shape import ACC_FINAL, ACC_STRICT_INIT, ACC_VOLATILE, ClassShape, Field
 from layoutinspect.errors import HeapError, PluginError, VMError
 from layoutinspect.heap.objects import Heap, HeapObject
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.policies import Policy, VMFamily
@@ -25,11 +27,16 @@ HOSTS = (
     "21 -XX:ObjectAlignmentInBytes=32",
     "25",
     "25 -XX:+UseCompactObjectHeaders",
+    VALUE_VM,
+    f"{VALUE_VM} -XX:-UseCompactObjectHeaders -XX:-UseCompressedOops",
 )
 """The VMs that a policy is tried on. It may refuse any, but not all."""
 
+_HEAP_KINDS = ("mark", "allocator", "access")
 _SMALL_HEAP = "-Xmx256k"
 _JDK_CLASSES = ("Object", "String", "Thread", "HashMap", "ConcurrentHashMap.CounterCell", "ForkJoinPool", "Throwable")
+_JDK_VALUES = ("Boolean", "Short", "Integer", "Long", "Optional", "OptionalLong", "LocalDate", "ZonedDateTime")
+_FIELD_FLAGS = (0, 0, ACC_FINAL, ACC_VOLATILE, ACC_STRICT_INIT | ACC_FINAL)
 _TARGETS = ("Object", "Long", "HashMap.Node", "Object[7]", "long[3]", "byte[1]", "int[300]")
 
 
@@ -56,7 +63,10 @@ def check_policy(
                 if issubclass(policy, VMFamily):
                     policy().accepts(spec)  # the registry passes over a crash in this
                 vm = resolve_vm(with_flags(spec, _SMALL_HEAP), registry)
-                Heap(vm)
+                if not vm.machine.has_value_classes:
+                    Heap(vm)
+                elif getattr(policy, "kind", "") in _HEAP_KINDS:
+                    continue
             except VMError as error:
                 refusal = error
                 continue
@@ -71,7 +81,9 @@ def check_vm(vm: VM) -> None:
     """Lay classes out, then allocate, lock, hash and collect. The VM should have a heap of under a megabyte."""
     with _blaming(vm.spec):
         try:
-            fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm)), None)
+            # The simulated heap holds no value objects.
+            more = _value_faults(vm) if vm.machine.has_value_classes else chain(_mark_faults(vm), _heap_faults(vm))
+            fault = next(chain(_layout_faults(vm), more), None)
         except HeapError as error:
             fault = f"freed space does not come back, or was never there: {error}"
     if fault:
@@ -113,6 +125,26 @@ def _layout_faults(vm: VM) -> Iterator[str]:
         for before, following in pairwise(done[-1].fields):
             if before.end < following.offset:
                 vm.placement.explain_gap(done[-1], before.end, following)
+
+
+def _value_faults(vm: VM) -> Iterator[str]:
+    """The engine itself checks that each flat field holds its value and its null marker."""
+    workspace, chance = Workspace((), vm), random.Random(3)
+    layouts = workspace.layouts(vm)
+    types = [str(workspace.resolve(name, vm)) for name in _JDK_VALUES]
+    for name in types:
+        if layouts.array(name, 3) != layouts.array(name, 3):
+            yield f"the same array of {name} got two different layouts"
+    descriptors = [*"BSIJ", *map(descriptor_of, types)]
+    for number in range(200):
+        is_value = number % 2 == 0
+        fields = tuple(
+            Field(f"f{at}", each, chance.choice(_FIELD_FLAGS), null_restricted=chance.random() < 0.1)
+            for at, each in enumerate(chance.choices(descriptors, k=chance.randrange(7)))
+        )
+        shape = ClassShape(f"V{number}", OBJECT, 0, fields, is_value_class=is_value)
+        if layouts.lay_out(shape) != layouts.lay_out(shape):
+            yield "the same class got two different layouts"
 
 
 def _mark_faults(vm: VM) -> Iterator[str]:

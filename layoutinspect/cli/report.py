@@ -33,6 +33,7 @@ def report_(
     histogram: Annotated[
         int | None, typer.Option(metavar="N", help="Which histogram of --counts: 1 is the first, -1 the last.")
     ] = None,
+    value: options.ValueOption = None,
     advice: Annotated[
         bool | None,
         typer.Option(
@@ -49,6 +50,7 @@ def report_(
       layoutinspect report target/classes -cp "lib/*" --top 20
       layoutinspect report app.jar --vm 25 --vm "25 -XX:+UseCompactObjectHeaders" --sort saving
       layoutinspect report app.jar --counts histogram.txt --sort waste
+      layoutinspect report app.jar --value "com.acme.*"
       layoutinspect report app.jar --vm all -o sizes.html
     """
 
@@ -69,7 +71,7 @@ def report_(
         top=top,
         counts=counts,
         histogram=histogram,
-        **call.options,
+        **call.options | {"value": value or ()},
     )
     call.emit(
         lambda: render.document(ranking, advice),

@@ -20,6 +20,7 @@ def show_(
         list[str] | None, typer.Option(metavar="FIELD", help='Try one more field, such as "int mask".')
     ] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Try without this field.")] = None,
+    value: options.ValueOption = None,
     fold: Annotated[bool, typer.Option(help="Show a run of padding fields as one row.")] = True,
 ) -> None:
     """Show where every byte of an object goes.
@@ -29,6 +30,7 @@ def show_(
       layoutinspect show target/classes/com/acme/Foo.class
       layoutinspect show HashMap.Node "int[10]" --vm 8 --vm "25 -XX:+UseCompactObjectHeaders"
       layoutinspect show com.acme.Foo -cp "lib/*" --add "int mask"
+      layoutinspect show com.acme.Line -cp classes --value com.acme.Point
       layoutinspect show String -o string.svg
     """
 
@@ -37,6 +39,6 @@ def show_(
 
         return as_svg(results, fold)
 
-    results = show(targets, vm or (), add=add or (), drop=drop or (), **call.options)
+    results = show(targets, vm or (), add=add or (), drop=drop or (), **call.options | {"value": value or ()})
     call.emit(lambda: render.document(results, fold), json=lambda: render.as_json(results), svg=picture)
     finish(results)

@@ -41,14 +41,14 @@ class AtomicFlattening(Flattening):
         if (switch := "UseArrayFlattening" if request.in_array else "UseFieldFlattening") in self._off:
             return _turned_off(switch)
         if request.volatile:
-            return "it is volatile"
+            return "the field is volatile"
         flat = self._nullable(request) if request.nullable else self._null_free(request)
         if isinstance(flat, str):
             return flat
         if request.in_array:
             references = sum(part.is_reference for part in parts_of(request.payload.fields))
             if references > self._most_references:
-                return f"it holds more references than -XX:FlatArrayElementMaxOops={self._most_references}"
+                return f"the value holds more references than -XX:FlatArrayElementMaxOops={self._most_references}"
         elif request.flat_so_far + flat.size > self._budget:
             return f"its {flat.size} bytes would take the class past -XX:FlatteningBudget={self._budget}"
         return flat
@@ -58,7 +58,7 @@ class AtomicFlattening(Flattening):
         if payload.null_marker is None:
             if _NULLABLE_NON_ATOMIC in self._off:
                 return _turned_off(_NULLABLE_NON_ATOMIC)
-            return "HotSpot gives this class no null marker"
+            return f"HotSpot gives {payload.name} no null marker"
         size = payload.marked_size
         never_changes = request.strict_final and not request.holder_may_tear
         is_one_byte = size == 1 and not request.in_array
@@ -76,8 +76,8 @@ class AtomicFlattening(Flattening):
 
     def _atomic(self, request: FlatRequest, size: int, null_marker: int | None, switch: str) -> Flat | str:
         if size > _LARGEST_ATOMIC:
-            marker = "" if null_marker is None else " with the null marker"
-            return f"it can change, and its {size} bytes{marker} exceed one atomic write of {_LARGEST_ATOMIC}"
+            marker = "" if null_marker is None else " with its null marker"
+            return f"the value needs {size} bytes{marker}, and one atomic write stores only {_LARGEST_ATOMIC}"
         if switch in self._off:
             return _turned_off(switch)
         if request.holder_may_tear:

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Unpack
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
+from layoutinspect.classfile.descriptors import descriptor_of, type_name
 from layoutinspect.classfile.shape import Field
 from layoutinspect.classpath.loader import Found
+from layoutinspect.classpath.names import resolve_name
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Findings, begin
+from layoutinspect.inspection.value_notes import value_notes
 from layoutinspect.layout.declarations import parse_fields
 from layoutinspect.layout.edits import edited, hierarchy, spare_bytes
 from layoutinspect.layout.engine import Layouts
@@ -44,15 +48,18 @@ def show(
     """One result for each VM. A class that cannot be laid out is listed there, and raises nothing."""
     added, dropped = _declared(add), as_list(drop)
     workspace = Workspace(targets, vm, **options)
+    workspace.check_values_apply()
     results = []
     for each in workspace.vms:
         items, common = begin(workspace, each)
         results.append(result := Shown(**common))
+        resolved = _with_full_types(workspace, each, added)
         for item in items:
             try:
-                result.classes.append(_explain(workspace, each, item, added, dropped))
+                result.classes.append(_explain(workspace, each, item, resolved, dropped))
             except InputError as error:
                 result.record_failure(item, error)
+        result.add_caveats(workspace.layouts(each).caveats())
     return results
 
 
@@ -66,12 +73,27 @@ def layout_of(
 ) -> ClassLayout:
     """The layout of one class or array on one VM. Raises a LayoutInspectError if there is none."""
     workspace = Workspace(target, vm, **options)
-    resolved, added = workspace.only_vm, _declared(add)
+    workspace.check_values_apply()
+    resolved = workspace.only_vm
+    added = _with_full_types(workspace, resolved, _declared(add))
     return _layout(workspace, resolved, workspace.only_target(resolved), added, as_list(drop))
 
 
 def _declared(add: str | Iterable[str]) -> list[Field]:
     return [field for each in as_list(add) for field in parse_fields(each)]
+
+
+def _with_full_types(workspace: Workspace, vm: VM, fields: list[Field]) -> list[Field]:
+    """With value classes, the room that a field takes depends on which class its type is."""
+    if not vm.machine.has_value_classes:
+        return fields
+    classes = workspace.classes(vm)
+    return [
+        replace(each, descriptor=descriptor_of(resolve_name(type_name(each.descriptor), classes)))
+        if each.descriptor.startswith("L")
+        else each
+        for each in fields
+    ]
 
 
 def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> ClassLayout:
@@ -83,14 +105,15 @@ def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field
 
 
 def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> Explained:
-    layout = _layout(workspace, vm, item, add, drop)
+    layout, layouts = _layout(workspace, vm, item, add, drop), workspace.layouts(vm)
+    covered = regions(vm, layout)
+    notes = list(value_notes(layouts, layout, covered, is_edited=bool(add or drop)))
     if isinstance(item, Array):
         inner = ["This is the outer array alone; each element refers to another."] if "]" in item.element_type else []
-        return Explained(layout, regions(vm, layout), layout.size - layout.end, inner)
-    layouts = workspace.layouts(vm)
+        return Explained(layout, covered, layout.size - layout.end, inner + notes)
     spare = 0 if layout.kind == "interface" else spare_bytes(layouts, item, add, drop)
     before = layouts.of(item).size if add or drop else None
-    return Explained(layout, regions(vm, layout), spare, list(dict.fromkeys(_notes(layouts, layout))), before)
+    return Explained(layout, covered, spare, list(dict.fromkeys([*_notes(layouts, layout), *notes])), before)
 
 
 def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:
@@ -113,6 +136,8 @@ def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:
 def _why_contended_is_ignored(layouts: Layouts, found: Found) -> str | None:
     shape, contention = found.shape, layouts.vm.machine.contention
     used = [annotations for annotations in (shape.contended, *(each.contended for each in shape.fields)) if annotations]
+    if used and layouts.values and layouts.values.is_value(shape):
+        return "it is a value class"
     ignored = next((annotations for annotations in used if not layouts.honours(annotations, found.trusted)), None)
     if ignored is None:
         return None

@@ -3,7 +3,7 @@
 import re
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS, descriptor_of
-from layoutinspect.classfile.shape import Field
+from layoutinspect.classfile.shape import ACC_VOLATILE, Field
 from layoutinspect.errors import InputError
 
 _LITERAL_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(//.*|/\*.*?\*/)""")
@@ -36,7 +36,8 @@ def parse_fields(declarations: str) -> list[Field]:
             named = _DECLARATOR.fullmatch(declarator.strip())
             if named is None or _ANOTHER_DECLARATION.search(named[3] or ""):
                 raise no_field
-            fields.append(Field(named[1], descriptor_of(element + "[]" * (brackets + named[2]).count("["))))
+            descriptor = descriptor_of(element + "[]" * (brackets + named[2]).count("["))
+            fields.append(Field(named[1], descriptor, ACC_VOLATILE if "volatile" in statement.split() else 0))
     if not fields:
         raise no_field
     return fields

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutinspect.classfile.shape import ACC_INTERFACE, ACC_STATIC, ClassShape, Field
+from layoutinspect.classfile.descriptors import type_name
+from layoutinspect.classfile.shape import ACC_FINAL, ACC_INTERFACE, ACC_STATIC, ACC_STRICT_INIT, ClassShape, Field
 from layoutinspect.classpath.loader import Found
 from layoutinspect.errors import InputError
 from layoutinspect.layout.engine import Layouts
@@ -33,7 +34,7 @@ def edited(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Sequenc
         if field.name in declared:
             raise InputError(f"{name}: it already has a field called {field.name}; to change its type, drop it too")
         declared.add(field.name)
-    shapes[-1] = replace(shapes[-1], fields=(*shapes[-1].fields, *add))
+    shapes[-1] = _with_fields(layouts, shapes[-1], add)
     layout = None
     for found, shape in zip(chain, shapes, strict=True):
         layout = layouts.lay_out(shape, found.trusted, found.in_jdk, layout)
@@ -53,6 +54,16 @@ def spare_bytes(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Se
         else:
             too_many = count
     return fits
+
+
+def _with_fields(layouts: Layouts, shape: ClassShape, add: Sequence[Field]) -> ClassShape:
+    """As javac would write them: it lists their value classes, and makes them strict if the others are."""
+    if not layouts.values:
+        return replace(shape, fields=(*shape.fields, *add))
+    strict = ACC_STRICT_INIT | ACC_FINAL if any(field.flags & ACC_STRICT_INIT for field in shape.fields) else 0
+    known = [field.descriptor for field in add if layouts.classes.find(type_name(field.descriptor))]
+    fields = (*shape.fields, *(replace(field, flags=field.flags | strict) for field in add))
+    return replace(shape, fields=fields, loadable_descriptors=(*shape.loadable_descriptors, *known))
 
 
 def _drop(shapes: list[ClassShape], name: str) -> None:

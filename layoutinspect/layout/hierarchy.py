@@ -107,7 +107,7 @@ class Hierarchy:
         shape = linked.found.shape
         if shape.name in self._layouts.vm.machine.events.roots:
             linked.method_flags = {signature: flags & ~ACC_FINAL for signature, flags in linked.method_flags.items()}
-        elif not shape.flags & (ACC_ABSTRACT | ACC_INTERFACE):
+        elif not (shape.flags & (ACC_ABSTRACT | ACC_INTERFACE) or shape.is_value_class):
             self._layouts.of(shape.name)
             if any(field.flags & ADDED_BY_VM for field in self._layouts.loaded_fields(shape)):
                 linked.method_flags |= dict.fromkeys(_EVENT_METHODS, ACC_PUBLIC | ACC_SYNTHETIC)

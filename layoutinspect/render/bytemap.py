@@ -9,7 +9,7 @@ from layoutinspect.layout.regions import Region
 from layoutinspect.render import svg
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
 from layoutinspect.render.words import caveat_lines, count, printable, simple_name
-from layoutinspect.vm.records import ClassLayout
+from layoutinspect.vm.records import NULL_MARKER, ClassLayout
 
 _ROW_BYTES = 8
 _BYTE_WIDTH, _ROW_HEIGHT, _SPACING = 64, 46, 3
@@ -46,7 +46,8 @@ def as_svg(results: Sequence[Shown], fold: bool = True) -> str:
             for column, panel in enumerate(panels):
                 elements += panel.draw(_MARGIN + column * PANEL_WIDTH, y)
             y += max(panel.height for panel in panels)
-        y = _legend(fills, y, across * PANEL_WIDTH, elements) + _MARGIN
+        has_flat = any(region.parts for each in variants for region in each.explained.regions)
+        y = _legend(fills, has_flat, y, across * PANEL_WIDTH, elements) + _MARGIN
     title = "Object layout of " + ", ".join(list(classes)[:5])
     return svg.picture(_MARGIN + across * PANEL_WIDTH, y, title, elements, caveat_lines(results))
 
@@ -57,7 +58,9 @@ class Panel:
         self._values = values
         self._explained = explained = variant.explained
         self._fills = fills
-        self._rows = _rows(list(folded(explained.regions)) if fold else explained.regions)
+        regions = list(folded(explained.regions)) if fold else explained.regions
+        self._rows = _rows(list(_innermost(regions)))
+        self._flat = [(each.offset, each.parts[-1].offset + each.parts[-1].size) for each in regions if each.parts]
         width = int(_MAP_WIDTH / (0.55 * _CAPTION_SIZE))
         captions = [*(f"VM {vm.spec}: {vm.description}" for vm in variant.vms), *variant.notes]
         self._captions = [line for caption in captions for line in textwrap.wrap(printable(caption), width)]
@@ -81,16 +84,28 @@ class Panel:
             yield svg.text(left - 8, y + 27, str(row[0].offset), 13, "end", svg.FAINT_INK)
             for piece in row:
                 yield from self._draw_piece(piece, left + piece.offset % _ROW_BYTES * _BYTE_WIDTH, y)
+            yield from self._outline_flat_values(row[0].offset, left, y)
             y += _ROW_HEIGHT
         for line in self._captions:
             y += _CAPTION_LINE
             yield svg.text(left, y, line, _CAPTION_SIZE, fill=svg.FAINT_INK)
 
+    def _outline_flat_values(self, row: int, left: int, y: int) -> Iterator[str]:
+        for start, end in self._flat:
+            first, last = max(start, row) - row, min(end, row + _ROW_BYTES) - row
+            if first < last:
+                width = (last - first) * _BYTE_WIDTH - _SPACING
+                yield svg.outline(left + first * _BYTE_WIDTH, y, width, _ROW_HEIGHT - _SPACING)
+
     def _draw_piece(self, piece: _Piece, x: int, y: int) -> Iterator[str]:
         region = piece.region
         width = min(piece.size, _ROW_BYTES) * _BYTE_WIDTH - _SPACING
         label, detail = _labels(region, self._explained.layout)
-        fill = self._fills[region.field.declared_by] if region.field else _FILLS.get(region.kind, svg.PALETTE[0])
+        fill = (
+            self._fills.get(region.field.declared_by, svg.PALETTE[0])
+            if region.field
+            else _FILLS.get(region.kind, svg.PALETTE[0])
+        )
         tip = f"{label}: {count(region.size, 'byte')} at {region.offset}. {region.text}"
         yield svg.box(x, y, width, _ROW_HEIGHT - _SPACING, fill, tip.strip())
         if piece.size > _ROW_BYTES or piece.size < region.size:
@@ -101,6 +116,18 @@ class Panel:
         yield svg.text(x + width / 2, y + 19, words, size, "middle", bold=region.field is not None)
         words, size = svg.fitted(detail, width - 4, 12)
         yield svg.text(x + width / 2, y + 35, words, size, "middle", svg.FAINT_INK)
+
+
+def _innermost(regions: Sequence[Region]) -> Iterator[Region]:
+    """A flat field is drawn as its parts. Of flat elements, the first is."""
+    for region in regions:
+        if not region.parts:
+            yield region
+            continue
+        yield from _innermost(region.parts)
+        end = region.parts[-1].offset + region.parts[-1].size
+        if rest := region.offset + region.size - end:
+            yield Region(end, rest, region.kind)
 
 
 def _rows(regions: Sequence[Region]) -> list[list[_Piece]]:
@@ -120,9 +147,12 @@ def _rows(regions: Sequence[Region]) -> list[list[_Piece]]:
 
 def _labels(region: Region, layout: ClassLayout) -> tuple[str, str]:
     if field := region.field:
+        if field.null_marker:
+            return field.name.removesuffix(NULL_MARKER).rstrip(".") or "value", "null marker"
         return field.name, region.text or ("injected" if field.injected else simple_name(field.type))
     if region.kind == "elements" and layout.elements:
-        return count(layout.elements.length, "element"), simple_name(layout.elements.type)
+        noun = "more element" if layout.elements.flat else "element"
+        return count(region.size // layout.elements.element_size, noun), simple_name(layout.elements.type)
     if region.kind == "header":
         return region.text, "header"
     return "@Contended" if region.kind == "padding" else region.kind, count(region.size, "byte")
@@ -133,15 +163,17 @@ def fills_by_class(variants: Sequence[Variant]) -> dict[str, str]:
     return {owner: svg.PALETTE[at % len(svg.PALETTE)] for at, owner in enumerate(owners)}
 
 
-def _legend(fills: dict[str, str], y: int, width: int, elements: list[str]) -> int:
+def _legend(fills: dict[str, str], has_flat: bool, y: int, width: int, elements: list[str]) -> int:
     """Returns where it ends."""
     left = x = _MARGIN + _GUTTER
     owners = [(f"fields of {simple_name(owner)}", fill) for owner, fill in fills.items()]
-    for label, fill in [("header", svg.HEADER_FILL), *owners, ("lost", svg.WASTE_FILL)]:
+    flat = [("one flat value", "")] if has_flat else []
+    for label, fill in [("header", svg.HEADER_FILL), *owners, ("lost", svg.WASTE_FILL), *flat]:
         words, _ = svg.fitted(label, _MAP_WIDTH - 24, 13, smallest=13)
         needed = 36 + int(len(words) * 13 * 0.55)
         if x > left and x + needed > width:
             x, y = left, y + 22
-        elements += svg.box(x, y - 12, 16, 16, fill, radius=3), svg.text(x + 22, y + 1, words, 13)
+        sample = svg.box(x, y - 12, 16, 16, fill, radius=3) if fill else svg.outline(x, y - 12, 16, 16)
+        elements += sample, svg.text(x + 22, y + 1, words, 13)
         x += needed
     return y + 4

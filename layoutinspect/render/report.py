@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from layoutinspect.render import json
+from layoutinspect.render.candidates import value_tables
 from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.explain import advice_in_words, legend
 from layoutinspect.render.words import (
@@ -50,8 +51,9 @@ def document(ranking: Ranking, advice: bool | None = None) -> Document:
     caveats, vms = Caveats(caveat_lines(ranking.reports)), Lines([*legend(ranking.reports), *notes(ranking)])
     advised = Lines(list(_advice(ranking, advice)), _advice_title(ranking, advice))
     rows, total = Table(*table(ranking)), Paragraph(summary(ranking))
-    page: list[Block] = [caveats, Heading("Object sizes"), total, vms, advised, rows]
-    return Document("Object sizes", [caveats, vms, rows, advised, total], page)
+    values = list(value_tables(ranking))
+    page: list[Block] = [caveats, Heading("Object sizes"), total, vms, *values, advised, rows]
+    return Document("Object sizes", [caveats, vms, rows, advised, *values, total], page)
 
 
 def csv_rows(ranking: Ranking, advice: bool = False) -> Iterator[list[Any]]:
@@ -206,6 +208,8 @@ def _results(ranking: Ranking, at: int, advice: bool) -> dict[str, object]:
             results["others"] = [_summed(row, at) for row in rows if row.name not in build]
     if ranking.group_by:
         results["groups"] = [_summed(group, at) | {"classes": group.classes} for group in ranking.groups]
+    if effects := ranking.value_effects(at):
+        results["values"] = effects
     return results
 
 

@@ -10,6 +10,8 @@ from typing import Generic, TypeVar
 import msgspec
 
 from layoutinspect.render import svg
+from layoutinspect.render.candidates import value_tables
+from layoutinspect.render.document import Table
 from layoutinspect.render.explain import advice_in_words, failures_in_words
 from layoutinspect.render.report import column_mark, notes, summary, table
 from layoutinspect.render.words import caveat_lines, letters, printable, vm_lines
@@ -75,12 +77,17 @@ class _Data:
             (texts[each.name], texts[each.declared_by], texts[each.type], each.offset, each.size, _origin(each))
             for each in self._fields
         ]
-        groups = None
+        tables = list(value_tables(ranking))
         if ranking.group_by:
-            headers, cells, _ = table(ranking)
             key = (f"{letter} = {vm['spec']}" for letter, vm in zip(letters(ranking.reports), vms, strict=True))
-            title = f"Totals ({', '.join(key)})" if vms[1:] else "Totals"
-            groups = {"title": title, "table": [headers, *(list(map(printable, row)) for row in cells)]}
+            tables.insert(0, Table(*table(ranking), f"Totals ({', '.join(key)})" if vms[1:] else "Totals"))
+        groups = [
+            {
+                "title": printable(each.title),
+                "table": [[printable(str(cell)) for cell in row] for row in (each.headers, *each.rows)],
+            }
+            for each in tables
+        ]
         return {
             "summary": [summary(ranking), *notes(ranking)],
             "sort": ranking.sort,

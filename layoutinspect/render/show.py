@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from layoutinspect.inspection.show import Explained, Shown
-from layoutinspect.layout.regions import Region
+from layoutinspect.layout.regions import Region, with_parts
 from layoutinspect.render import json
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
 from layoutinspect.render.document import Block, Document, Heading, Lines, Table
 from layoutinspect.render.words import count, letters, marked_if_estimated, opening, simple_name
-from layoutinspect.vm.records import ClassLayout, PlacedField
+from layoutinspect.vm.records import ClassLayout, Elements, PlacedField
 
 _UNUSED = {"gap": "(gap)", "padding": "(padding)", "tail": "(tail)"}
 
@@ -24,6 +24,7 @@ def document(results: Sequence[Shown], fold: bool = True) -> Document:
     blocks = opening(results) if classes else []
     for name, variants in classes.items():
         shown = [list(folded(each.explained.regions)) if fold else each.explained.regions for each in variants]
+        shown = [list(with_parts(regions)) for regions in shown]
         if len(variants) == 1:
             blocks += _one_layout(name, variants[0], shown[0], len(results))
         else:
@@ -32,23 +33,30 @@ def document(results: Sequence[Shown], fold: bool = True) -> Document:
 
 
 def field_label(field: PlacedField) -> str:
-    return f"{simple_name(field.declared_by)}.{field.name}"
+    return f"{simple_name(field.declared_by)}.{field.name}" if field.declared_by else field.name
 
 
 def region_cells(region: Region, layout: ClassLayout) -> tuple[str, str, str]:
     """Its type, what it is, and a note."""
     if field := region.field:
         origin = "added by the VM" if field.injected else "added by the compiler" if field.synthetic else ""
-        return field.type, field_label(field), region.text or origin
+        storage = f"flat, up to {field.end}" if field.flat else "not flat" if field.not_flat else ""
+        return field.type, field_label(field), region.text or ", ".join(filter(None, (origin, storage)))
     if region.kind == "elements" and layout.elements:
-        return layout.elements.type, count(layout.elements.length, "element"), ""
+        return layout.elements.type, count(layout.elements.length, "element"), _storage(layout.elements)
     if region.kind == "header":
         return "", f"(header: {region.text})", ""
     return "", _UNUSED[region.kind], region.text
 
 
+def _storage(elements: Elements) -> str:
+    if elements.flat:
+        return f"flat, {count(elements.element_size, 'byte')} each"
+    return "not flat" if elements.not_flat else ""
+
+
 def _class_entry(explained: Explained) -> dict[str, object]:
-    unused = [region for region in explained.regions if region.kind in _UNUSED]
+    unused = [region for region in with_parts(explained.regions) if region.kind in _UNUSED]
     return {
         **msgspec.to_builtins(explained.layout),
         "spare": explained.spare,
@@ -75,6 +83,8 @@ def _summary(explained: Explained) -> Iterator[str]:
     layout = explained.layout
     total = {kind: sum(each.size for each in explained.regions if each.kind == kind) for kind in ("header", *_UNUSED)}
     places = {"gap": "in gaps", "padding": "of @Contended padding", "tail": "at the end"}
+    total["flat"] = layout.waste - sum(total[kind] for kind in _UNUSED)
+    places["flat"] = "inside flat values"
     losses = ", ".join(f"{total[kind]:,} {place}" for kind, place in places.items() if total[kind])
     data = layout.size - layout.waste - total["header"]
     yield f"Header {total['header']} + data {data:,} + lost {layout.waste:,}{losses and f' ({losses})'}."

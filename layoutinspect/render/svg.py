@@ -48,6 +48,11 @@ def box(x: float, y: float, width: float, height: float, fill: str, tip: str = "
     return f"{shape}><title>{_escaped(tip)}</title></rect>" if tip else f"{shape}/>"
 
 
+def outline(x: float, y: float, width: float, height: float) -> str:
+    place = f'x="{x + 1:g}" y="{y + 1:g}" width="{width - 2:g}" height="{height - 2:g}"'
+    return f'<rect {place} rx="4" fill="none" stroke="{INK}" stroke-width="2"/>'
+
+
 def text(
     x: float, y: float, words: str, size: float, anchor: str = "start", fill: str = INK, bold: bool = False
 ) -> str:

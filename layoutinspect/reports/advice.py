@@ -61,16 +61,21 @@ class _Editor:
         self._layouts, self._layout, self._chain, self._fields = layouts, layout, chain, fields
         vm = layouts.vm
         self._reference_size = vm.machine.reference_size
+        declarer = chain[0].shape.name
+        self._flat_sizes = {
+            each.name: each.size for each in layout.fields if each.flat and each.declared_by == declarer
+        }
         self._excess = 1 if layout.contended else vm.machine.alignment - layout.waste
         # HotSpot tells plain fields apart by size alone, so one stands for all of its kind. A plugin need not.
         self._interchangeable = not layout.contended and vm.origin(vm.placement) == BUILT_IN
 
     def advice(self) -> list[Advice]:
-        by_kind: dict[tuple[int | None, str], list[int]] = {}
+        by_kind: dict[tuple[int | str | None, str], list[int]] = {}
         by_type: dict[str, list[int]] = {}
         for at, field in enumerate(self._fields):
             role = field.name[:4] if field.flags & ACC_SYNTHETIC else ""
-            by_kind.setdefault((PRIMITIVE_SIZES.get(field.descriptor), role), []).append(at)
+            kind = field.descriptor if field.name in self._flat_sizes else PRIMITIVE_SIZES.get(field.descriptor)
+            by_kind.setdefault((kind, role), []).append(at)
             if field.descriptor in _NARROWER and not role:
                 by_type.setdefault(field.descriptor, []).append(at)
         drops = _fewest([self._try(group, None, len(group)) for group in islice(by_kind.values(), 12)])
@@ -99,7 +104,8 @@ class _Editor:
         return []
 
     def _width(self, at: int) -> int:
-        return PRIMITIVE_SIZES.get(self._fields[at].descriptor, self._reference_size)
+        field = self._fields[at]
+        return self._flat_sizes.get(field.name) or PRIMITIVE_SIZES.get(field.descriptor, self._reference_size)
 
     def _size_with(self, chosen: Sequence[int], narrower: str | None) -> int:
         edited = {id(self._fields[at]) for at in chosen}

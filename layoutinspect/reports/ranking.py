@@ -17,6 +17,7 @@ from layoutinspect.workspace import Options, Paths, VMs, Workspace, as_list
 
 if TYPE_CHECKING:
     from layoutinspect.reports.advice import Advice
+    from layoutinspect.reports.candidates import ValueEffects
     from layoutinspect.reports.counts import Counts
 
 Sort = Literal["size", "waste", "saving", "name"]
@@ -105,6 +106,14 @@ class Ranking:
     def total(self) -> Ranked:
         return self._sum("", self.all_rows)
 
+    def value_effects(self, vm: int = 0) -> "ValueEffects | None":
+        """What `value` saves and costs on the VM at that position. None if it does not apply there."""
+        from layoutinspect.reports.candidates import value_effects
+
+        report = self.reports[vm]
+        declared = self._workspace.declared(report.vm)
+        return value_effects(self._workspace.layouts(report.vm), declared, report.classes) if declared else None
+
     def advice(self, row: Ranked, vm: int = 0) -> "list[Advice]":
         """How the class reaches the next size down, on the VM at that position."""
         from layoutinspect.reports.advice import advise
@@ -153,6 +162,9 @@ class Ranking:
             estimated_on.update(at for at, estimated in enumerate(estimates) if estimated)
         for at, report in enumerate(self.reports):
             report.problems += counts.problems
+            if report.vm.machine.has_value_classes and report.vm.spec != counts.own_vm.spec:
+                text = "The counts include objects that flattening would remove; `heapdump estimates` leaves those out."
+                report.rest_on("estimated", text)
             for caveat in counts.caveats(report.vm):
                 self.counts_are_partial |= caveat.kind == "partial"
                 if caveat.kind != "estimated" or at in estimated_on:

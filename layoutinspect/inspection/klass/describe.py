@@ -18,7 +18,7 @@ from layoutinspect.layout.hierarchy import Hierarchy, LinkedType, MissingInterfa
 from layoutinspect.layout.methods import lineage
 from layoutinspect.layout.statics import MIRROR_CLASS, mirror_of, mirror_with
 from layoutinspect.vm.model import VM
-from layoutinspect.vm.records import ClassLayout, PlacedField
+from layoutinspect.vm.records import ClassLayout, PlacedField, parts_of
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace, as_list
 
 Kind = Literal["instance", "mirror", "reference", "class loader", "stack chunk", "object array", "primitive array"]
@@ -197,7 +197,7 @@ class Klasses:
 
     def _reference_map(self, layout: ClassLayout) -> list[ReferenceBlock]:
         runs: list[list[PlacedField]] = []
-        for each in layout.fields:
+        for each in parts_of(layout.fields):
             is_special = each.declared_by == _REFERENCE and each.name in self._facts.unmapped_reference_fields
             if each.is_reference and not is_special:
                 if runs and runs[-1][-1].end == each.offset:

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from msgspec import Struct, field
 
-from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_DESCRIPTORS, descriptor_of
+from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_DESCRIPTORS, descriptor_of, type_name
 from layoutinspect.classpath.jdk import JavaHome
 from layoutinspect.classpath.loader import ClassPath
 from layoutinspect.errors import InputError, VMError
@@ -14,7 +14,9 @@ from layoutinspect.inspection.klass.describe import Klasses
 from layoutinspect.inspection.verify.probe import Observed, observe
 from layoutinspect.layout.arrays import array_layout
 from layoutinspect.layout.engine import Layouts
+from layoutinspect.layout.values import Premises
 from layoutinspect.vm.model import VM
+from layoutinspect.vm.records import NULL_MARKER
 from layoutinspect.vm.spec import split_spec
 from layoutinspect.workspace import Options, Paths, VMs, Workspace
 
@@ -41,6 +43,8 @@ def verify(paths: Paths = (), vm: VMs = (), **options: Unpack[Options]) -> list[
     java_home = options.get("java_home")
     if java_home is None:
         raise InputError("verify starts a real JVM: give its folder as --java-home")
+    if options.get("value"):
+        raise InputError("verify checks class files as they are, so it takes no `value`")
     workspace = Workspace(paths or java_home, vm, **options)
     assert workspace.home is not None
     for each in workspace.vms:
@@ -72,15 +76,17 @@ def _check_startable(vm: VM, home: JavaHome) -> None:
 def _verify(workspace: Workspace, vm: VM, home: JavaHome) -> Verification:
     items, common = begin(workspace, vm)
     result = Verification(**common)
-    layouts = workspace.layouts(vm)
+    # The probe loads the classes in this order, which can decide whether a field is flat.
+    layouts = Layouts(vm, workspace.classes(vm), Premises(loads_as_asked=True))
     names = []
     for item in items:
         try:
-            workspace.layout(item, vm)
+            if isinstance(item, str):
+                names.append(layouts.of(item).name)
+            else:
+                layouts.array(*item)
         except InputError as error:
             result.record_failure(item, error)
-        else:
-            names += [item] if isinstance(item, str) else []
     class_files = _class_files(layouts.classes, names)
     observed = observe(home, split_spec(vm.spec)[1], class_files, [*names, *ARRAY_CLASSES])
     klasses = Klasses(layouts)
@@ -96,7 +102,7 @@ def _verify(workspace: Workspace, vm: VM, home: JavaHome) -> Verification:
 
 
 def _class_files(classes: ClassPath, names: list[str]) -> dict[str, bytes]:
-    """The classes outside the JDK with all their supertypes, which the JVM loads too."""
+    """The classes outside the JDK, with all that the JVM loads for them: supertypes, and value classes of fields."""
     files: dict[str, bytes] = {}
     pending, seen = list(names), set(names)
     while pending:
@@ -105,12 +111,15 @@ def _class_files(classes: ClassPath, names: list[str]) -> dict[str, bytes]:
             if found is None or found.trusted:
                 continue
             file = found.class_file()
-            supertypes = {*file.interfaces, file.superclass or OBJECT} - seen
+            held = map(
+                type_name, {each.descriptor for each in found.shape.fields} & {*found.shape.loadable_descriptors}
+            )
+            needed = {*file.interfaces, file.superclass or OBJECT, *held} - seen
         except InputError:
             continue  # the JVM will name what it lacks
         files[file.name] = file.data
-        seen |= supertypes
-        pending += supertypes
+        seen |= needed
+        pending += needed
     return files
 
 
@@ -121,7 +130,8 @@ def _predicted(klasses: Klasses, name: str) -> dict[str, int]:
         assert elements is not None
         return {"offset of element 0": elements.offset, "element size": elements.element_size}
     layout, klass = layouts.of(name), klasses.of(name)
-    own = [(each.name, each.offset, False) for each in layout.fields if each.declared_by == name]
+    declared = (each for each in layout.fields if each.declared_by == name and each.name != NULL_MARKER)
+    own = [(each.name, each.offset, False) for each in declared]
     statics = [(each.name, each.offset, True) for each in klass.statics]
     return {
         "size": layout.size,

@@ -210,11 +210,14 @@ for (const { key, title } of columns) {
     list();
   };
 }
-byId("groups").hidden = !data.groups;
-byId("groups").firstChild.textContent = data.groups?.title;
-(data.groups?.table ?? []).forEach((cells, at) => {
-  byId("groups").querySelector("table").insertRow().append(...cells.map((cell) => element(at ? "td" : "th", cell)));
-});
+for (const { title, table } of data.groups) {
+  const [details, scroller, grid] = ["details", "div", "table"].map((name) => document.createElement(name));
+  table.forEach((cells, at) => grid.insertRow().append(...cells.map((cell) => element(at ? "td" : "th", cell))));
+  scroller.append(grid);
+  details.append(element("summary", title), scroller);
+  details.open = true;
+  byId("groups").append(details);
+}
 byId("search").oninput = list;
 byId("vm").onchange = switchVm;
 byId("more").onclick = drawMore;
