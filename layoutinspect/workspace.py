@@ -184,7 +184,7 @@ class Workspace:
             caveats.append(Caveat("estimated", text))
         if declared := self.declared(vm):
             names = some_of(sorted(declared.names), 3)
-            text = f"As if `value` were added to {names}, and all but the JDK were recompiled with --enable-preview."
+            text = f"As if these were value classes, and all but the JDK were recompiled with previews on: {names}."
             caveats.append(Caveat("assumed", text))
         return caveats
 

@@ -50,6 +50,9 @@ class FillHoles(FieldPlacement):
         last = parent.fields[-1] if parent.fields else None
         follows_reference = self._references_follow_references and last and (last.is_reference or last.flat)
         if follows_reference and self._fills_holes_after_references and any(fields[at].is_reference for at in plain):
+            if space.appends_only:  # only the holes behind the first reference count
+                space.end = align_up(space.end, self.machine.reference_size)
+                space.holes.clear()
             space.appends_only = False
         space.take(plain, references_first=bool(follows_reference))
         for group in groups:

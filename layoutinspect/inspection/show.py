@@ -49,14 +49,13 @@ def show(
     added, dropped = _declared(add), as_list(drop)
     workspace = Workspace(targets, vm, **options)
     workspace.check_values_apply()
-    results = []
+    added, results = _with_full_types(workspace, added), []
     for each in workspace.vms:
         items, common = begin(workspace, each)
         results.append(result := Shown(**common))
-        resolved = _with_full_types(workspace, each, added)
         for item in items:
             try:
-                result.classes.append(_explain(workspace, each, item, resolved, dropped))
+                result.classes.append(_explain(workspace, each, item, added, dropped))
             except InputError as error:
                 result.record_failure(item, error)
         result.add_caveats(workspace.layouts(each).caveats())
@@ -75,7 +74,7 @@ def layout_of(
     workspace = Workspace(target, vm, **options)
     workspace.check_values_apply()
     resolved = workspace.only_vm
-    added = _with_full_types(workspace, resolved, _declared(add))
+    added = _with_full_types(workspace, _declared(add))
     return _layout(workspace, resolved, workspace.only_target(resolved), added, as_list(drop))
 
 
@@ -83,9 +82,10 @@ def _declared(add: str | Iterable[str]) -> list[Field]:
     return [field for each in as_list(add) for field in parse_fields(each)]
 
 
-def _with_full_types(workspace: Workspace, vm: VM, fields: list[Field]) -> list[Field]:
+def _with_full_types(workspace: Workspace, fields: list[Field]) -> list[Field]:
     """With value classes, the room that a field takes depends on which class its type is."""
-    if not vm.machine.has_value_classes:
+    vm = next((each for each in workspace.vms if each.machine.has_value_classes), None)
+    if vm is None:
         return fields
     classes = workspace.classes(vm)
     return [

@@ -60,10 +60,9 @@ def _matches(glob: str, classes: ClassPath) -> list[str]:
             return [resolve_name(glob, classes)]
         except InputError as error:
             raise InputError(f"--value {error}") from None
-    wanted = Filter((glob,))
-    names = wanted.apply(classes.user_names())
-    if not names and not _WILDCARD.match(glob):  # "*Date" does not mean the JDK's
-        names = wanted.apply(classes.jdk_names())
+    names = Filter((glob,)).apply(classes.user_names())
+    if glob.startswith("java."):  # "*Date" does not mean the JDK's
+        names += Filter((glob,)).apply(classes.jdk_names())
     if not names:
         raise InputError(f"--value {no_match(glob, classes.user_names())}")
     return sorted(set(names))

@@ -9,7 +9,7 @@ from layoutinspect.layout.regions import Region
 from layoutinspect.render import svg
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
 from layoutinspect.render.words import caveat_lines, count, printable, simple_name
-from layoutinspect.vm.records import NULL_MARKER, ClassLayout
+from layoutinspect.vm.records import ClassLayout
 
 _ROW_BYTES = 8
 _BYTE_WIDTH, _ROW_HEIGHT, _SPACING = 64, 46, 3
@@ -148,7 +148,7 @@ def _rows(regions: Sequence[Region]) -> list[list[_Piece]]:
 def _labels(region: Region, layout: ClassLayout) -> tuple[str, str]:
     if field := region.field:
         if field.null_marker:
-            return field.name.removesuffix(NULL_MARKER).rstrip(".") or "value", "null marker"
+            return "null", "marker"
         return field.name, region.text or ("injected" if field.injected else simple_name(field.type))
     if region.kind == "elements" and layout.elements:
         noun = "more element" if layout.elements.flat else "element"

@@ -24,7 +24,6 @@ def document(results: Sequence[Shown], fold: bool = True) -> Document:
     blocks = opening(results) if classes else []
     for name, variants in classes.items():
         shown = [list(folded(each.explained.regions)) if fold else each.explained.regions for each in variants]
-        shown = [list(with_parts(regions)) for regions in shown]
         if len(variants) == 1:
             blocks += _one_layout(name, variants[0], shown[0], len(results))
         else:
@@ -40,7 +39,7 @@ def region_cells(region: Region, layout: ClassLayout) -> tuple[str, str, str]:
     """Its type, what it is, and a note."""
     if field := region.field:
         origin = "added by the VM" if field.injected else "added by the compiler" if field.synthetic else ""
-        storage = f"flat, up to {field.end}" if field.flat else "not flat" if field.not_flat else ""
+        storage = "flat" if field.flat else "not flat" if field.not_flat else ""
         return field.type, field_label(field), region.text or ", ".join(filter(None, (origin, storage)))
     if region.kind == "elements" and layout.elements:
         return layout.elements.type, count(layout.elements.length, "element"), _storage(layout.elements)
@@ -71,7 +70,7 @@ def _one_layout(name: str, variant: Variant, regions: list[Region], vm_count: in
     layout = explained.layout
     where = "" if vm_count == 1 else f" on {_specs(variant)}"
     yield Heading(f"{name}: {_size(layout)}{where}")
-    rows = [(region.offset, region.size, *region_cells(region, layout)) for region in regions]
+    rows = [(region.offset, region.size, *region_cells(region, layout)) for region in with_parts(regions)]
     columns = 5 if any(row[4] for row in rows) else 4
     yield Table(
         ("OFFSET", "SIZE", "TYPE", "FIELD", "NOTE")[:columns], [row[:columns] for row in rows], "rrlll"[:columns]
@@ -130,13 +129,15 @@ def _side_by_side(name: str, variants: list[Variant], shown: list[list[Region]])
 
 def _offset_rows(layouts: list[ClassLayout], shown: list[list[Region]]) -> Iterator[tuple[str, ...]]:
     yield "", "(header)", *(f"0+{layout.header_size}" for layout in layouts)
-    cells: dict[tuple[str, str], list[str]] = {}
+    rows: dict[tuple[str, str], dict[tuple[str, str], list[str]]] = {}  # a field's parts stay with it
     for column, (layout, regions) in enumerate(zip(layouts, shown, strict=True)):
-        for region in regions:
-            if region.kind not in _UNUSED and region.offset >= layout.header_size:
-                row = cells.setdefault(region_cells(region, layout)[:2], ["-"] * len(layouts))
-                row[column] = f"{region.offset}+{region.size}"
-    yield from ((*label, *row) for label, row in cells.items())
+        for whole in regions:
+            for region in with_parts([whole]):
+                if region.kind not in _UNUSED and region.offset >= layout.header_size:
+                    group = rows.setdefault(region_cells(whole, layout)[:2], {})
+                    row = group.setdefault(region_cells(region, layout)[:2], ["-"] * len(layouts))
+                    row[column] = f"{region.offset}+{region.size}"
+    yield from ((*label, *row) for group in rows.values() for label, row in group.items())
 
 
 def _total_rows(explained: list[Explained]) -> Iterator[tuple[object, ...]]:

@@ -105,7 +105,8 @@ class _Comparison:
         return self._weights[layouts, name]
 
     def _referenced(self, layouts: Layouts, fields: Iterable[PlacedField]) -> int:
-        types = (part.type for part in parts_of(fields) if part.is_reference)
+        # An outer instance or a captured variable is shared, so it stays whether or not it is copied.
+        types = (part.type for part in parts_of(fields) if part.is_reference and not part.synthetic)
         return sum(self._weight(layouts, name) for name in types if self._is_concrete_value(name))
 
     def _is_concrete_value(self, name: str) -> bool:

@@ -9,7 +9,7 @@ from tests.support import hierarchies
 from tests.support.outside import home_for, jar, java_home
 
 JDKS = ["8", "11", "17", "20", "21", "22", "23", "24", "25", "25 -XX:+UseCompactObjectHeaders", "17 -d32"]
-JDKS += ["26", "27", "28"]
+JDKS += ["26", "27", "28", "28 --enable-preview"]
 REAL_JARS = [
     ("com.google.guava:guava:33.4.0-jre", "com.google.guava:failureaccess:1.0.2"),
     ("io.netty:netty-common:4.1.115.Final",),
