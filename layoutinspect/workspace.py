@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
@@ -20,7 +20,6 @@ from layoutinspect.classpath.tree import Tree
 from layoutinspect.errors import ClassNotFoundError, InputError, some_of
 from layoutinspect.files import PathLike
 from layoutinspect.hotspot.releases import UNMEASURED_CHANGES
-from layoutinspect.layout.declared import Declared, declare
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.values import Premises
 from layoutinspect.vm.flattening import VALUE_VM
@@ -28,6 +27,9 @@ from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.registry import Registry
 from layoutinspect.vm.spec import DEFAULT_VM, resolve_vms
+
+if TYPE_CHECKING:
+    from layoutinspect.layout.declared import Declared
 
 Paths = PathLike | Iterable[PathLike]
 VMs = str | VM | Iterable[str | VM]
@@ -114,11 +116,13 @@ class Workspace:
         if self.value_globs and not any(vm.machine.has_value_classes for vm in self.vms):
             raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
 
-    def declared(self, vm: VM) -> Declared | None:
+    def declared(self, vm: VM) -> "Declared | None":
         """The classes that `value` makes value classes on a VM."""
         if not (self.value_globs and vm.machine.has_value_classes):
             return None
         if (classes := self.classes(vm)) not in self._declared:
+            from layoutinspect.layout.declared import declare
+
             self._declared[classes] = declare(self.value_globs, classes)
         return self._declared[classes]
 

@@ -107,7 +107,7 @@ def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field
 def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> Explained:
     layout, layouts = _layout(workspace, vm, item, add, drop), workspace.layouts(vm)
     covered = regions(vm, layout)
-    notes = list(value_notes(layouts, layout, covered, is_edited=bool(add or drop)))
+    notes = list(value_notes(layouts, layout, covered, is_edited=bool(add or drop))) if layouts.values else []
     if isinstance(item, Array):
         inner = ["This is the outer array alone; each element refers to another."] if "]" in item.element_type else []
         return Explained(layout, covered, layout.size - layout.end, inner + notes)

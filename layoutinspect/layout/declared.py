@@ -9,6 +9,7 @@ from msgspec import Struct
 from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_FINAL, ACC_INTERFACE, ACC_STATIC, ACC_SYNCHRONIZED
 from layoutinspect.classpath.globs import Filter, no_match
+from layoutinspect.classpath.linkage import Linkages
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.classpath.names import resolve_name
 from layoutinspect.classpath.source import Source
@@ -72,8 +73,6 @@ class _Judge:
     """The rules of JEP 401 that a class file shows without its code."""
 
     def __init__(self, classes: ClassPath, wanted: set[str]) -> None:
-        from layoutinspect.classpath.linkage import Linkages  # a plain `show` needs no methods
-
         self.wanted = wanted
         self._classes = classes
         self._linkages = Linkages(classes)

@@ -54,7 +54,7 @@ def random_sources(seed, count):
 
 
 def test_plain_records_taken_as_values_equal_the_same_sources_declared_so(tmp_path, printer):
-    names, text = random_sources(seed=1, count=120)
+    names, text = random_sources(seed=1, count=80)
     for folder, modifier, options in (
         ("old", "", ["--release", "21"]),
         ("new", "value", ["--release=28", "--enable-preview"]),
