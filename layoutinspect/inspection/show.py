@@ -13,7 +13,6 @@ from layoutinspect.classpath.names import resolve_name
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Findings, begin
-from layoutinspect.inspection.value_notes import value_notes
 from layoutinspect.layout.declarations import parse_fields
 from layoutinspect.layout.edits import edited, hierarchy, spare_bytes
 from layoutinspect.layout.engine import Layouts
@@ -107,7 +106,11 @@ def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field
 def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> Explained:
     layout, layouts = _layout(workspace, vm, item, add, drop), workspace.layouts(vm)
     covered = regions(vm, layout)
-    notes = list(value_notes(layouts, layout, covered, is_edited=bool(add or drop))) if layouts.values else []
+    notes: list[str] = []
+    if layouts.values:
+        from layoutinspect.inspection.value_notes import value_notes
+
+        notes += value_notes(layouts, layout, covered, is_edited=bool(add or drop))
     if isinstance(item, Array):
         inner = ["This is the outer array alone; each element refers to another."] if "]" in item.element_type else []
         return Explained(layout, covered, layout.size - layout.end, inner + notes)
