@@ -204,3 +204,6 @@ FIXED_OFFSET_CLASSES = frozenset(
     )
 )
 """Before JDK 15 the VM hard-codes offsets in these, so it keeps their references first and fills no gap."""
+
+UNMARKED_VALUES = frozenset({"java.lang.Long", "java.lang.Double"})
+"""Value classes that get no null marker, and so are never flat where they can be null."""
