@@ -48,6 +48,7 @@ from .inspection.verify.compare import Mismatch as Mismatch, Verification as Ver
 from .layout.regions import Region as Region
 from .render.formats import OutputFormat as OutputFormat, Result as Result
 from .reports.advice import Advice as Advice
+from .reports.candidates import Candidate as Candidate, HolderChange as HolderChange, ValueEffects as ValueEffects
 from .reports.changes import FieldChange as FieldChange
 from .reports.diff import Change as Change, Difference as Difference, diff as diff
 from .reports.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank
@@ -67,6 +68,7 @@ from .simulation.footprint import Footprint as Footprint, footprint as footprint
 from .simulation.mark import decode_mark as decode_mark
 from .simulation.new import Instantiation as Instantiation, instantiate as instantiate
 from .simulation.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
+from .vm.flattening import Flat as Flat, FlatRequest as FlatRequest, Flattening as Flattening, Payload as Payload
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (
