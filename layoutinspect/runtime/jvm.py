@@ -232,9 +232,9 @@ class Jvm:
         """All that the objects reach now, up to what is the VM's own: classes, its loaders, the main thread."""
         return Graph.of(self.heap, [each.reference for each in roots], of_the_vm(self._runtime))
 
-    def off_heap(self, graph: Graph) -> int:
-        """The bytes outside the heap that the graph's objects point into, such as those of its direct buffers."""
-        return self._runtime.off_heap.held_by(graph)
+    def off_heap(self, *roots: HeapObject) -> int:
+        """The bytes outside the heap that the objects hold, such as those of their direct buffers."""
+        return self._runtime.off_heap.held_by([each.reference for each in roots], lambda: of_the_vm(self._runtime))
 
     def caveats_of(self, graph: Graph) -> list[Caveat]:
         """What the sizes in a graph rest on, apart from `assumed`."""

@@ -17,6 +17,7 @@ from layoutinspect.classfile.shape import (
     ClassShape,
     Field,
 )
+from layoutinspect.layout.methods import Signature
 from layoutinspect.runtime.conversions import BOXES, UNBOXED, box_descriptor
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
@@ -24,7 +25,7 @@ from layoutinspect.runtime.model import Body, Function, JavaClass, Method, is_re
 from layoutinspect.runtime.translate.values import type_of
 
 _INVOKES = {5: "invokevirtual", 6: "invokestatic", 7: "invokespecial", 8: "invokespecial", 9: "invokeinterface"}
-_STATIC, _CONSTRUCTOR = 6, 8
+_VIRTUAL, _STATIC, _CONSTRUCTOR = 5, 6, 8
 _SERIALIZABLE = 1
 _PREFIXES = {"I": "i", "J": "l", "F": "f", "D": "d", "A": "a"}
 
@@ -78,35 +79,45 @@ def _prefix(descriptor: str) -> str:
 def link_lambda(
     runtime: Runtime, host: JavaClass, site: Dynamic, pool: ConstantPool, arguments: Sequence[int]
 ) -> Function:
-    captured, interface = method_type(site.descriptor)
-    erased, target, specific = (
-        pool.method_type(arguments[0]),
-        pool.method_handle(arguments[1]),
-        pool.method_type(arguments[2]),
-    )
     extras = arguments[4:]  # of altMetafactory: marker interfaces and bridges, each list after its length
-    interfaces = [name_in(interface), *(pool.class_name(each) for each in extras if pool.tag(each) == grammar.CLASS)]
-    bridges = [pool.method_type(each) for each in extras if pool.tag(each) == grammar.METHOD_TYPE]
+    markers = [pool.class_name(each) for each in extras if pool.tag(each) == grammar.CLASS]
     if len(arguments) > 3 and int(pool.value(arguments[3])) & _SERIALIZABLE:
-        interfaces.append("java.io.Serializable")
+        markers.append("java.io.Serializable")
+    erased = [pool.method_type(each) for each in (arguments[0], *extras) if pool.tag(each) == grammar.METHOD_TYPE]
+    target, specific = pool.method_handle(arguments[1]), pool.method_type(arguments[2])
+    factory = define_lambda(runtime, host, (site.name, site.descriptor), erased, target, specific, markers)
+    make = runtime.function(factory)
+    if method_type(site.descriptor).parameters:
+        return make
+    only = runtime.objects.hold(make())
+    return lambda: only.raw
 
+
+def define_lambda(
+    runtime: Runtime,
+    host: JavaClass,
+    site: Signature,
+    erased: Sequence[str],
+    target: MethodHandle,
+    specific: str,
+    markers: Sequence[str] = (),
+) -> Method:
+    """Returns the static method that makes an instance from the captured values."""
+    captured, interface = method_type(site[1])
+    interfaces = [name_in(interface), *markers]
     fields = tuple(Field(f"arg${at}", descriptor, ACC_FINAL) for at, descriptor in enumerate(captured, start=1))
     name = f"{host.name}$$Lambda${next(runtime.state(_lambda_numbers))}"
     shape = ClassShape(name, OBJECT, ACC_FINAL | ACC_SYNTHETIC, fields)
     cls = runtime.classes.define(shape, host.loader, list(dict.fromkeys(interfaces)))
     cls.is_hidden, cls.in_jdk = True, host.in_jdk
-    for descriptor in (erased, *bridges):
-        cls.add_method(site.name, descriptor, ACC_PUBLIC, _forwarder(shape, descriptor, specific, target))
+    for descriptor in erased:
+        cls.add_method(site[0], descriptor, ACC_PUBLIC, _forwarder(shape, descriptor, specific, target))
     if "java.io.Serializable" in interfaces:
         refusal = Method(cls, "writeReplace", "()Ljava/lang/Object;", ACC_PRIVATE)
         refusal.function, cls.methods[refusal.signature] = _refuse_serialization, refusal
-    cls.add_method("<new>", site.descriptor, ACC_STATIC, _factory(shape))
+    cls.add_method("<new>", site[1], ACC_STATIC, _factory(shape))
     runtime.initialise(cls, "a lambda")
-    make = runtime.function(cls.methods["<new>", site.descriptor])
-    if captured:
-        return make
-    only = runtime.objects.hold(make())
-    return lambda: only.raw
+    return cls.methods["<new>", site[1]]
 
 
 def _lambda_numbers() -> Iterator[int]:
@@ -126,6 +137,11 @@ def _factory(shape: ClassShape) -> Body:
         writer.refer("putfield", shape.name, field.name, field.descriptor)
         local += slots(field.descriptor)
     return writer.finish("L")
+
+
+def handle_to(method: Method) -> MethodHandle:
+    kind = _STATIC if method.flags & ACC_STATIC else _CONSTRUCTOR if method.name == "<init>" else _VIRTUAL
+    return MethodHandle(kind, MemberRef(method.owner.name, *method.signature))
 
 
 def _forwarder(shape: ClassShape, descriptor: str, specific: str, target: MethodHandle) -> Body:

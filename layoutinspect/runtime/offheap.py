@@ -1,15 +1,17 @@
 """The memory that `Unsafe.allocateMemory` gives, and so direct buffers. Its addresses are invented."""
 
 from bisect import bisect_right
+from collections.abc import Callable, Sequence
 
-from layoutinspect.heap.graph import Graph
+from layoutinspect.heap.collector import reachable
 from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.model import Objects
 from layoutinspect.vm.machine import align_up
 
 _ADDRESSES = {4: range(0x9000_0000, 0xFFFF_0000), 8: range(0x7E00_0000_0000, 0x7F00_0000_0000)}
+_PHANTOM = "java.lang.ref.PhantomReference"
 _GAP = 16  # malloc's alignment; it also keeps the end of a block from being the start of the next
-_DEFAULT_LIMIT = 1 << 30
+_MOST = 1 << 30
 
 
 class OffHeap:
@@ -19,24 +21,24 @@ class OffHeap:
         self._next = self._addresses.start
         self._starts: list[int] = []
         self._blocks: dict[int, bytearray] = {}
-        self.limit = min(int(machine.flags.get("MaxDirectMemorySize", 0)) or _DEFAULT_LIMIT, _DEFAULT_LIMIT)
-        self.used = 0
+        self._limit = min(machine.heap.size, _MOST)  # as for direct buffers in HotSpot
+        self._used = 0
 
     def allocate(self, size: int) -> int:
         """0 if there is no room."""
-        if self.used + size > self.limit or self._next + size not in self._addresses:
+        if self._used + size > self._limit or self._next + size not in self._addresses:
             return 0
         address, self._next = self._next, align_up(self._next + size, _GAP) + _GAP
         self._starts.append(address)
         self._blocks[address] = bytearray(size)
-        self.used += size
+        self._used += size
         return address
 
     def free(self, address: int) -> bytearray:
         if address not in self._blocks:
             raise UnsupportedError(f"Unsafe frees {address:#x}, which is not allocated")
         del self._starts[bisect_right(self._starts, address) - 1]
-        self.used -= len(self._blocks[address])
+        self._used -= len(self._blocks[address])
         return self._blocks.pop(address)
 
     def locate(self, address: int, size: int) -> tuple[bytearray, int]:
@@ -45,10 +47,15 @@ class OffHeap:
             raise UnsupportedError("Unsafe access outside the heap and the memory that it allocated is not supported")
         return self._blocks[start], address - start
 
-    def held_by(self, graph: Graph) -> int:
-        """The bytes of the blocks that a long in the graph points into."""
+    def held_by(self, roots: Sequence[int], ends: Callable[[], set[int]]) -> int:
+        """The bytes of the blocks that a long points into, in the objects that the roots reach."""
+        if not self._blocks:
+            return 0
+        heap, classes = self._objects.heap, self._objects.by_word
+        # A cleaner leads to every other buffer.
+        cleaners = {word for word, cls in classes.items() if any(each.name == _PHANTOM for each in cls.supertypes)}
         starts: set[int | None] = set()
-        for reference, klass in zip(graph.references, graph.klasses, strict=True) if self._blocks else ():
+        for reference, (_, klass) in reachable(heap, roots, cleaners, ends=ends()).items():
             this = self._objects.hold(reference)
             longs = this.elements if klass.name == "long[]" else ()
             fields = (this.load(each.offset, "J") for each in klass.layout.fields if each.descriptor == "J")

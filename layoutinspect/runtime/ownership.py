@@ -27,6 +27,9 @@ _HOLLOW = (
     "java.security.SecureRandom",
     ELEMENT,
 )
+_LINKED_CLEANERS = (*CLEANERS, "java.nio.BufferCleaner$PhantomCleaner", "jdk.internal.ref.PhantomCleanable")
+# A class, its static field, and the field of that object which is filled at the first use.
+_SHARED_CACHES = (("java.util.TimeZone", "defaultTimeZone", "zoneId"), ("java.time.ZoneOffset", "UTC", "rules"))
 
 
 def of_the_vm(runtime: Runtime) -> set[int]:
@@ -63,11 +66,19 @@ def differences(runtime: Runtime, graph: Graph) -> Iterator[Caveat]:
     mirrored = (runtime.objects.mirrored.get(heap.klass_at(heap.offset_of(each)).word) for each in graph.ends)
     if defined := sorted(cls.name for cls in mirrored if cls and cls.loader.is_written_in_java):
         yield Caveat("partial", f"Classes that the code itself defined are not counted, such as {defined[0]}.")
-    if any(any(instances(name)) for name in CLEANERS):
+    if any(any(instances(name)) for name in _LINKED_CLEANERS):
         yield Caveat(
             "assumed",
-            "A direct buffer's cleaner is linked to those of all others in the JVM, taken to be the code's own.",
+            "It holds a cleaner, which is linked to the others in the JVM, taken to be only this code's.",
         )
+    for name, holder, cache in _SHARED_CACHES:
+        shared = runtime.classes.jdk(name).get_static(holder) if any(instances(name)) else None
+        if shared and shared.cls.field(cache) and not shared[cache] and shared in instances(name):
+            yield Caveat(
+                "assumed",
+                f"It holds {name}.{holder}, which all code in a JVM shares, and whose {cache} nothing is taken to have"
+                " asked for. JOL's own start-up can.",
+            )
     if any(each["backtrace"] for each in instances(THROWABLE)):
         yield Caveat(
             "assumed",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 from layoutinspect.caveats import Caveat
 from layoutinspect.errors import InputError
 from layoutinspect.findings import Findings
-from layoutinspect.heap.graph import ClassTotal, Graph, Located
+from layoutinspect.heap.graph import ClassTotal, Located
 from layoutinspect.heap.objects import HeapObject, Value
 from layoutinspect.heap.picture import HeapMap, heap_map
 from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
@@ -101,7 +101,7 @@ class _Call(NamedTuple):
     def __str__(self) -> str:
         return f"{self.item}#{self.factory}" if self.factory else str(self.item)
 
-    def graph(self, jvm: Jvm) -> Graph:
+    def make(self, jvm: Jvm) -> HeapObject:
         made: Value
         if not self.factory:
             made = make(jvm, self.item, self.arguments)
@@ -111,7 +111,7 @@ class _Call(NamedTuple):
             raise InputError(f"{self}: an array has no static methods")
         if not isinstance(made, HeapObject):
             raise InputError(f"{self} returned {'no object' if made is None else f'the primitive {made!r}'}")
-        return jvm.graph(made)
+        return made
 
 
 def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
@@ -127,7 +127,8 @@ def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
                 jvm.vm, within=jvm.workspace, max_steps=call.max_steps, seed=call.seed, otherwise=dict(otherwise)
             ) as other,
         ):
-            if _sizes(other, call.graph(other)) == sizes:
+            made = call.make(other)
+            if (other.graph(made).classes, other.off_heap(made)) == sizes:
                 return []
         half = len(otherwise) // 2
         in_halves = decisive(otherwise[:half]) + decisive(otherwise[half:]) if half else []
@@ -142,15 +143,11 @@ def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
     return [fact for fact in jvm.assumed if fact in found]
 
 
-def _sizes(jvm: Jvm, graph: Graph) -> _Sizes:
-    return graph.classes, jvm.off_heap(graph)
-
-
 def _measure(
     jvm: Jvm, call: _Call, findings: dict[str, Any], objects: bool = False, picture: bool = False
 ) -> Footprint:
-    graph = call.graph(jvm)
-    (classes, off_heap), caveats = _sizes(jvm, graph), jvm.caveats_of(graph)
+    graph = jvm.graph(made := call.make(jvm))
+    classes, off_heap, caveats = graph.classes, jvm.off_heap(made), jvm.caveats_of(graph)
     caveats += (Caveat("assumed", each.assumption) for each in _decisive_facts(jvm, call, (classes, off_heap)))
     result = Footprint(
         target=str(call),

@@ -145,15 +145,14 @@ def test_endless_and_invalid_code(tmp_path, no_java, code, cause):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("new Thread().start();", "Thread.start"),
+        ('new java.net.URL("file:/classpath/0/made").openStream();', "cannot reach files"),
+        ('java.nio.file.Files.readString(java.nio.file.Path.of("Main.java"));', "cannot reach files"),
         ('new java.io.FileOutputStream("made").close();', "cannot reach files"),
         ('java.nio.file.Files.createFile(java.nio.file.Path.of("made"));', "cannot reach files"),
         ('new ProcessBuilder("touch", "made").start();', "cannot reach files"),
         ('new java.io.FileReader("/jdk/lib/../release").read();', "cannot reach files"),
         ('new java.io.File(".").exists();', "cannot reach files"),
-        ("java.util.ServiceLoader.load(Runnable.class).iterator();", "ServiceLoader is not supported"),
         ("own();", "the native method Main.own()V"),
-        ("java.nio.ByteBuffer.allocateDirect(8);", "native memory"),
         ("while (true) try { main(a); } catch (Throwable e) { }", "stopped after"),
     ],
 )

@@ -93,7 +93,7 @@ def inflate(runtime: Runtime, this: Ref, number: int, source: Ref, start: int, c
 @native(_INFLATER, "inflateBytes(")
 def inflate_from_fields(runtime: Runtime, this: Ref, number: int, *target: Any) -> int:
     """Until JDK 11."""
-    data = runtime.bytes_of(this["buf"], this["off"], this["len"])
+    data = runtime.bytes_of(this["buf"], this["off"], this["len"]) if this["buf"] else b""
     read, written, this["finished"] = _inflate(runtime, number, data, *target)
     this["off"], this["len"] = this["off"] + read, this["len"] - read
     return written

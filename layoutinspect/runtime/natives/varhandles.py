@@ -39,9 +39,9 @@ returning(None, VAR_HANDLE, "fullFence acquireFence releaseFence loadLoadFence s
 
 
 @native(HANDLES, "lookup() publicLookup privateLookupIn")
-def lookup(runtime: Runtime, *arguments: int) -> Ref:
+def lookup(runtime: Runtime, *arguments: Ref) -> Ref:
     this = runtime.new(LOOKUP)
-    this["lookupClass"] = runtime.classes.mirror(caller(runtime))
+    this["lookupClass"] = arguments[0] if arguments else runtime.classes.mirror(caller(runtime))
     return this
 
 
