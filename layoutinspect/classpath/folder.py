@@ -102,10 +102,6 @@ class Unlisted(Folder):
     def entries(self, release: int) -> Mapping[str, str]:
         return {}
 
-    def locate_resource(self, path: str) -> str | None:
-        """The user did not put it on the class path, so its other files are not for code to read."""
-        return super().locate_resource(path) if path.endswith(".class") else None
-
 
 class Siblings(Unlisted):
     """Class files that were copied into one folder without their packages."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classfile.shape import ACC_MODULE, ClassShape
-from layoutinspect.classpath.folder import Folder, Siblings
+from layoutinspect.classpath.folder import Folder, Siblings, Unlisted
 from layoutinspect.classpath.jdk import Jdk
 from layoutinspect.classpath.source import Problem, Source, entry_of
 from layoutinspect.classpath.tree import APPLICATION, VERSIONS
@@ -101,7 +101,7 @@ class ClassPath:
         self.previews = previews
         self.release = release
         self._parents = [(source, True) for source in jdk.sources] + [(source, False) for source in boot]
-        self._own_sources = [*boot, *targets]
+        self._named = [*boot, *targets, *libraries]
         self._libraries = list(libraries)
         self._found: dict[str, Found | None] = {}
         self._targets: dict[str, Found] = {}
@@ -130,10 +130,13 @@ class ClassPath:
 
     def resources(self, path: str) -> Iterator[tuple[Source, str, bytes]]:
         """Each file of that name outside the JDK, with its source and entry."""
-        seen = set()
-        for source in (*self._own_sources, *self._libraries):
-            if source.path not in seen and (entry := source.locate_resource(path)):
-                seen.add(source.path)
+        named = [each for each in self._named if not isinstance(each, Unlisted)]
+        holders = {Path(each.path).resolve(): each for each in named if each.locate_resource(path)}
+        # The folder around a class file may be a home folder, and is not for code to look through.
+        for source in holders.values() or self._libraries:
+            if entry := source.locate_resource(path):
+                if not holders and not path.endswith(".class"):
+                    raise InputError(f"the code asks for the resource {path}; to allow that, give -cp {source.path}")
                 yield source, entry, source.read(entry)
 
     def lineage(self, name: str) -> Iterator[Found]:

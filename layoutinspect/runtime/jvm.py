@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -105,6 +106,11 @@ class Jvm:
             traceback.clear_frames(error.__traceback__)
             error = error.__context__
         self.close()
+
+    def __del__(self) -> None:
+        """Python's collector cannot see into a suspended thread, which would keep the heap for ever."""
+        if (runtime := vars(self).get("_open_runtime")) and not sys.is_finalizing():
+            runtime.threads.stop_others()
 
     def close(self) -> None:
         """Gives the heap's memory back at once. Its objects can no longer be read."""

@@ -31,6 +31,7 @@ _TURN_BITS = 4, 14  # a turn lasts from 2**4 to 2**14 steps
 _LONG_TURN_BITS = 20  # in a fixed order, turns end only so that a spinning thread cannot starve the rest
 _CHANCE_OF_A_SWITCH = 0.2
 _STEPS_FOR_A_SWITCH = 30
+_STEPS_FOR_IDLING = 500  # so that a timer cannot keep a stuck program going for long
 _SHOWN_THREADS, _SHOWN_FRAMES = 20, 8
 
 
@@ -232,8 +233,8 @@ class Threads:
                 self.main.stack.switch(chosen)
         except BaseException as error:
             self.current.is_abandoned = True
-            if isinstance(error, LimitError) and not error.stack and self.current.wait:
-                error.stack = self._report()
+            if isinstance(error, LimitError) and self.current is self.main and self.main.wait:
+                error.stack = [*error.stack, *self._report()]
             raise
         finally:
             self._heap.thread, self._tracer.depth = native, depth
@@ -274,7 +275,8 @@ class Threads:
                 error = DeadlockError("deadlock: every thread waits, and none of them for a limited time")
                 error.stack = self._report()
                 raise error
-            self._clock.sleep(min(deadlines) - self._clock.now)
+            self._clock.charge(_STEPS_FOR_IDLING)
+            self._clock.sleep(max(min(deadlines) - self._clock.now, 0))
         if avoided:
             others = [each for each in ready if each is not avoided] or ready
             return self._random.choice(others)

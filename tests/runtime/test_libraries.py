@@ -96,6 +96,11 @@ def test_the_hosts_files_stay_out_of_reach(surroundings, on_17, monkeypatch, fac
     assert [reason in each["text"] for each in entry["rests_on"]] == ([True] if reason else [])
 
 
+def test_the_folder_around_a_class_file_is_not_searched(surroundings):
+    path = Path(surroundings.split(os.pathsep)[0], "Surroundings.class")
+    assert "give -cp" in failure("footprint", f"{path}#located", "--java-home", java_home(17))
+
+
 def test_a_shared_cache_of_the_jdk_is_pointed_out():
     (result,) = li.footprint("java.time.ZoneOffset#of", "Z", java_home=java_home(21))
     assert ["java.time.ZoneOffset.UTC, which all code" in each.text for each in result.caveats] == [True]

@@ -1,8 +1,10 @@
 """Threads: whatever the seed, programs print what a real JVM prints."""
 
 import functools
+import gc
 import os
 import threading
+import weakref
 
 import pytest
 
@@ -97,6 +99,16 @@ def test_a_jvm_is_usable_after_a_deadlock_and_leaves_no_thread(new_jvm):
         assert jvm.call(jvm.call("Thread", "getAllStackTraces"), "size") == 1
         assert sorted(jvm.text(jvm.call("Stuck", "order"))) == list("0123")
         assert threading.active_count() == before
+
+
+def test_a_dropped_jvm_ends_its_threads(new_jvm):
+    jvm = new_jvm()
+    jvm.new("java.util.Timer")
+    jvm.call("Thread", "sleep", 1)
+    heap = weakref.ref(jvm.heap.marks)
+    del jvm
+    gc.collect()
+    assert heap() is None
 
 
 def test_contention_inflates_the_lock_and_each_thread_has_a_buffer(new_jvm):
