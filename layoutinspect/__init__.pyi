@@ -9,10 +9,13 @@ from .dumps.results import (
     ClassWeight as ClassWeight,
     DumpDuplicates as DumpDuplicates,
     DumpEstimates as DumpEstimates,
+    DumpRetained as DumpRetained,
     DumpStats as DumpStats,
     DuplicateClass as DuplicateClass,
     DuplicateGroup as DuplicateGroup,
+    Selected as Selected,
 )
+from .dumps.retained import dump_retained as dump_retained
 from .dumps.weights import dump_estimates as dump_estimates, dump_stats as dump_stats
 from .errors import (
     ClassFormatError as ClassFormatError,
@@ -29,6 +32,11 @@ from .findings import Findings as Findings, Unresolved as Unresolved
 from .gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .gate.isolation import Distance as Distance
 from .gate.scene import Verdict as Verdict
+from .graph.model import (
+    RetainedClass as RetainedClass,
+    RetainedHolder as RetainedHolder,
+    RetainedObject as RetainedObject,
+)
 from .heap.graph import ClassTotal as ClassTotal, Graph as Graph, Located as Located
 from .heap.objects import Heap as Heap, HeapObject as HeapObject
 from .heap.scheduler import interleave as interleave

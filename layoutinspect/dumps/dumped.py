@@ -39,7 +39,7 @@ class DumpedHeap:
         if known.jdk.release != self._release:
             self._notes.append(f"Which JDK fields are @Contended is taken from JDK {known.jdk.release}.")
         self._shapes = DumpedShapes(census, known, version)
-        self._sizes = cache(self._sizes_on)
+        self.sizes = cache(self._sizes_on)
         self._spacing_fits = False
         evident = self._own_vm()
         self.vm = stated or evident
@@ -47,7 +47,7 @@ class DumpedHeap:
             self._doubts = [] if self._doubts else origin.contradictions(stated, evident)
             self._spacing_fits &= origin.geometry(stated) == origin.geometry(evident)
         self.source = Source(self.vm, stated is not None, self._doubts)
-        own = self._sizes(self.vm)
+        own = self.sizes(self.vm)
         self._dormant = spacing.dormant_mirrors(census, own)
         in_order = spacing.spaced(census, own) if census.in_address_order and self._spacing_fits else ()
         self._padded = {each.class_id: each.spacing for each in in_order if each.is_padded}
@@ -56,7 +56,7 @@ class DumpedHeap:
         if PERIOD % vm.machine.alignment:
             raise VMError(f'--vm "{vm.spec}": a heap dump needs an alignment that divides {PERIOD}')
         stats = DumpStats(**self.findings(vm, caveats), classes=[])
-        sizes, weights = self._sizes(vm), []
+        sizes, weights = self.sizes(vm), []
         for class_id in self._census.instances:
             try:
                 weights.append(self._instances(sizes, class_id))
@@ -78,13 +78,20 @@ class DumpedHeap:
             stats.rest_on("estimated", "The stacks of virtual threads are taken to keep their number of words.")
         return stats
 
+    def dormant_mirrors(self, vm: VM) -> ClassWeight:
+        if not (count := self._dormant.number):
+            return ClassWeight(MIRROR_CLASS, 0, 0, 0)
+        bare = self.sizes(vm).bare_mirror()
+        growth = bare.size - self.sizes(self.vm).bare_mirror().size
+        return ClassWeight(MIRROR_CLASS, count, self._dormant.bytes + count * growth, count * bare.waste, "estimated")
+
     def instance_size(self, vm: VM, class_id: int) -> int:
         measured = self._padded.get(class_id) if self._is_like_own(vm) else None
-        return measured or self._sizes(vm).instance(class_id).size
+        return measured or self.sizes(vm).instance(class_id).size
 
     def is_shareable(self, class_id: int) -> bool:
         """A plain Object has nothing but its identity, and the dump does not show what the VM's own fields hold."""
-        layout = self._sizes(self.vm).instance(class_id)
+        layout = self.sizes(self.vm).instance(class_id)
         return layout.name == STRING or (layout.name != OBJECT and not any(field.injected for field in layout.fields))
 
     @property
@@ -120,9 +127,12 @@ class DumpedHeap:
             "jdk": jdk,
             "caveats": caveats,
             "notes": notes,
-            "problems": [Problem(Path(self._path).name, fault, str(self._path))] if fault else [],
+            "problems": [self.problem(fault)] if fault else [],
             "warnings": self._workspace.warnings,
         }
+
+    def problem(self, cause: str) -> Problem:
+        return Problem(Path(self._path).name, cause, str(self._path))
 
     def _is_like_own(self, vm: VM) -> bool:
         """Whether what was measured on the dump's own VM holds on this one."""
@@ -154,11 +164,8 @@ class DumpedHeap:
         totals, statics = map(sum, zip(*map(sizes.mirror, self._census.classes.values()), strict=True))
         count = len(self._census.classes)
         yield ClassWeight(MIRROR_CLASS, count, totals, totals - statics - count * (bare.size - bare.waste))
-        if count := self._dormant.number:
-            growth = bare.size - self._sizes(self.vm).bare_mirror().size
-            yield ClassWeight(
-                MIRROR_CLASS, count, self._dormant.bytes + count * growth, count * bare.waste, "estimated"
-            )
+        if self._dormant.number:
+            yield self.dormant_mirrors(sizes.vm)
 
     def _version(self) -> Version:
         if version := parse_version(self._census.java_version):
@@ -198,7 +205,7 @@ class DumpedHeap:
         told = [vm for vm in vms if (vm.machine.reference_size, vm.header.array_base(1)) == self._unsafe_constants]
 
         def fit(vm: VM) -> float:
-            classes = list(spacing.spaced(census, self._sizes(vm)))
+            classes = list(spacing.spaced(census, self.sizes(vm)))
             return sum(each.size == each.spacing for each in classes) / max(len(classes), 1)
 
         vm = max(told or vms, key=fit)
@@ -210,7 +217,7 @@ class DumpedHeap:
             return vm
         has_rival = not told and sum(fit(each) == fit(vm) for each in vms) > 1
         if self._spacing_fits:
-            vm = origin.with_placement_flags(vm, lambda vm: spacing.misfits(census, self._sizes(vm)), registry)
+            vm = origin.with_placement_flags(vm, lambda vm: spacing.misfits(census, self.sizes(vm)), registry)
         if has_rival or lowest_bit not in origin.ALIGNMENTS:
             self._doubts.append(Caveat("assumed", f'The dump does not settle its flags; VM "{vm.spec}" fits it.'))
         elif not self._doubts:

@@ -28,7 +28,7 @@ def dump_duplicates(
         from layoutinspect.hprof.sanitised import comparable
         from layoutinspect.hprof.values import spelt
 
-        census, digests = dump.census(lambda strings: Digests(strings, dump.id_size))
+        census, digests = dump.census(lambda strings: Digests(strings, dump.id_size), digests=True)
         heap = DumpedHeap(file, census, workspace)
         strings, others, left_out = comparable(find_equal(digests), census, heap.has_blank_fields)
         savings = Savings(dump, heap, strings, others)

@@ -14,7 +14,7 @@ from layoutinspect.files import PathLike
 from layoutinspect.hprof.signature import DUMP_STARTS, HEADER_SIZE
 
 
-class _Copy(os.PathLike[str]):
+class Copy(os.PathLike[str]):
     """Opens as the copy, and is named in messages as the original."""
 
     def __init__(self, folder: str, name: str) -> None:
@@ -36,7 +36,7 @@ def as_regular_file(path: PathLike) -> Iterator[PathLike]:
     if is_standard_input and sys.stdin is None:
         raise InputError("standard input is closed")
     with TemporaryDirectory(prefix="layoutinspect-") as folder:
-        copy = _Copy(folder, "standard input" if is_standard_input else str(path))
+        copy = Copy(folder, "standard input" if is_standard_input else str(path))
         try:
             with ExitStack() as files:
                 source = sys.stdin.buffer if is_standard_input else files.enter_context(Path(path).open("rb"))

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from layoutinspect.findings import Findings
+from layoutinspect.graph.model import RetainedClass, RetainedHolder, RetainedObject
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
 Basis = Literal["exact", "estimated", "unchanged"]
@@ -115,6 +116,27 @@ class DumpDuplicates(Findings, kw_only=True):
     @property
     def saving(self) -> int:
         return sum(each.saving for each in self.classes)
+
+
+class Selected(Struct, frozen=True):
+    target: str
+    objects: int
+    """How many it stands for."""
+    retained: int
+
+
+class DumpRetained(Findings, kw_only=True):
+    total: int
+    """The bytes that a root reaches, through whatever kind of reference."""
+    garbage: int
+    kept_only_by: dict[str, int]
+    """The parts of `total` that no strong path reaches: `soft`, `weak`, `finalizer` and `phantom`."""
+    holders: list[RetainedHolder]
+    classes: list[RetainedClass]
+    objects: list[RetainedObject]
+    """All three by falling retained bytes."""
+    at: Selected | None = None
+    """What the lists are narrowed to."""
 
 
 def ranked(weights: Iterable[ClassWeight]) -> list[ClassWeight]:

@@ -9,8 +9,8 @@ from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.results import DuplicateClass, DuplicateGroup, DuplicateKind
 from layoutinspect.dumps.sizes import elements_of
 from layoutinspect.errors import InputError
+from layoutinspect.graph.compiled import Numbers
 from layoutinspect.hprof.census import STRING
-from layoutinspect.hprof.compiled import Numbers
 from layoutinspect.hprof.dump import Dump
 from layoutinspect.hprof.equal import Groups, StringGroups
 from layoutinspect.vm.model import VM

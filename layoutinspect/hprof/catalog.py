@@ -1,50 +1,60 @@
 """The classes of a dump, put together from its symbols, its class names and its class dumps."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES, type_name
 from layoutinspect.classfile.shape import ACC_STATIC, Field
 from layoutinspect.classfile.text import decode_name
+from layoutinspect.graph.compiled import Numbers
 from layoutinspect.hprof import scanner
 from layoutinspect.hprof.census import DumpedClass, unnamed
-from layoutinspect.hprof.compiled import Numbers
 from layoutinspect.hprof.reader import Batch
 
 _HIDDEN_SUFFIX = re.compile(r"\+(?=0x[0-9a-f]+(\[\])*$)")
+_OF_CLASSES = (scanner.STATIC_FIELD, scanner.INSTANCE_FIELD, scanner.CLASS_DUMP, scanner.LOAD_CLASS)
 
-_Member = tuple[int, int, int | None]
-"""A field's name and type, and its value if it is static."""
+_Member = tuple[int, int, int | None, int]
+"""A field's name and type; and if it is static, its value and where that is in the file."""
+
+
+class ClassRecord(NamedTuple):
+    position: int
+    loader: int
+    statics: list[tuple[str, str, int]]
+    """The name, descriptor and offset from `position` of each, the VM's own included."""
 
 
 class Catalog:
     def __init__(self) -> None:
         self._symbols: list[tuple[Numbers, bytes]] = []
         self._class_names: dict[int, int] = {}
-        self._dumps: dict[int, tuple[int, int, list[_Member]]] = {}
+        self._dumps: dict[int, tuple[int, int, list[_Member], int]] = {}
 
     def __len__(self) -> int:
         return len(self._dumps) + len(self._class_names)
 
     def take(self, batch: Batch) -> None:
         rows, view = batch.others, batch.data.data
-        if not len(rows):
-            return
         kinds = rows[:, scanner.KIND]
+        if (kinds == scanner.HEAP_DUMP_SEGMENT).all():
+            return
         symbols = rows[kinds == scanner.UTF8]
         if len(symbols):  # most name no class or field, so they are kept undecoded
             start, end = symbols[0, scanner.DATA], symbols[-1, scanner.DATA] + symbols[-1, scanner.LENGTH]
             symbols[:, scanner.DATA] -= start
             self._symbols.append((symbols[:, (scanner.ID, scanner.DATA, scanner.LENGTH)], bytes(view[start:end])))
         members: list[_Member] = []
-        for kind, id_, type_, length, at in rows[kinds != scanner.UTF8].tolist():
+        for kind, id_, type_, length, at in rows[np.isin(kinds, _OF_CLASSES)].tolist():
             if kind == scanner.STATIC_FIELD:
-                members.append((id_, type_, int.from_bytes(view[at : at + length], signed=length == 8)))
+                value = int.from_bytes(view[at : at + length], signed=length == 8)
+                members.append((id_, type_, value, batch.base + at))
             elif kind == scanner.INSTANCE_FIELD:
-                members.append((id_, type_, None))
+                members.append((id_, type_, None, 0))
             elif kind == scanner.CLASS_DUMP:
-                self._dumps[id_], members = (type_, length, members), []
+                self._dumps[id_], members = (type_, length, members, batch.base + at), []
             elif kind == scanner.LOAD_CLASS:
                 self._class_names[id_] = type_
 
@@ -53,26 +63,31 @@ class Catalog:
         self._class_names |= other._class_names
         self._dumps |= other._dumps
 
-    def resolve(self) -> tuple[dict[int, str], dict[int, DumpedClass]]:
+    def resolve(self) -> tuple[dict[int, str], dict[int, DumpedClass], dict[int, ClassRecord]]:
         """The names of the classes that have one, and the classes that were dumped."""
-        field_names = {name for _, _, members in self._dumps.values() for name, _, _ in members}
-        texts = self._texts(field_names.union(self._class_names.values()))
+        field_names = {name for _, _, members, _ in self._dumps.values() for name, *_ in members}
+        texts = self.texts(field_names.union(self._class_names.values()))
         names = {id_: _binary_name(texts[name]) for id_, name in self._class_names.items() if name in texts}
-        classes = {}
-        for id_, (superclass, loader, members) in self._dumps.items():
+        classes, records = {}, {}
+        for id_, (superclass, loader, members, position) in sorted(self._dumps.items()):
+            records[id_] = ClassRecord(position, loader, [])
             fields, statics, values = [], [], []
-            for symbol, type_, value in members:
+            for symbol, type_, value, at in members:
                 name, descriptor = texts.get(symbol, "?"), scanner.DESCRIPTORS[type_]
                 if value is None:
                     fields.append(Field(name, descriptor))
-                elif not _is_invented(name, type_):
+                    continue
+                if _is_invented(name, type_):
+                    name = f"<{name.strip('<>')}>"
+                else:
                     statics.append(Field(name, descriptor, ACC_STATIC))
                     values.append(value)
+                records[id_].statics.append((name, descriptor, at - position))
             name = names.get(id_) or unnamed(id_)
             classes[id_] = DumpedClass(name, superclass, not loader, tuple(fields), tuple(statics), tuple(values))
-        return names, classes
+        return names, classes, records
 
-    def _texts(self, wanted: set[int]) -> dict[int, str]:
+    def texts(self, wanted: set[int]) -> dict[int, str]:
         texts: dict[int, str] = {}
         if self._symbols:
             is_wanted = np.isin(np.concatenate([rows[:, 0] for rows, _ in self._symbols]), list(wanted))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from layoutinspect.classfile.descriptors import type_name
@@ -43,7 +44,9 @@ class _Pass(NamedTuple):
 
 class Dump:
     def __init__(self, signature: Signature, progress: Progress | None = None) -> None:
-        self.id_size = signature.id_size
+        self.path, self.id_size = signature.path, signature.id_size
+        self.kinds: list[tuple[int, int]] = []
+        """After a census: each kind and type that has objects."""
         self._reader = Reader(signature)
         self._progress = progress
         self._catalog = Catalog()
@@ -65,7 +68,7 @@ class Dump:
             return name if name.endswith("[]") else name + "[]"  # some writers give the element's class
         return type_
 
-    def census(self, extra: Callable[[StringFields], C] | None = None) -> tuple[Census, list[C]]:
+    def census(self, extra: Callable[[StringFields], C] | None = None, digests: bool = False) -> tuple[Census, list[C]]:
         """Counts the objects. `extra` makes consumers that see them all too, one for each thread."""
         plan, known = self._plan, len(self._catalog)
         finder = Finder([plan.version_string], plan.strings, self.id_size)
@@ -76,17 +79,31 @@ class Dump:
             extras.extend(mine)
             return _Pass(Catalog(), Tally(plan.watch, self.id_size), [finder, *mine])
 
-        passes = self._reader.read(self._first_objects, start, self._progress, digests=bool(extra))
+        passes = self._reader.read(self._first_objects, start, self._progress, digests)
         for each in passes:
             self._catalog.add(each.catalog)
         if len(self._catalog) > known:  # a writer other than HotSpot may put classes among the objects
             self._resolve()
             if self._plan != plan:
-                return self.census(extra)
+                return self.census(extra, digests)
         if finder.found:
             self._finish(finder)
+        self.kinds = sorted({counted[:2] for each in passes for counted in each.tally.counted()})
         census = self._census([each.tally for each in passes], finder.text(plan.version_string) or "")
         return census, extras
+
+    def preface(self, consumer: Consumer) -> None:
+        """Gives it the batches before those of a census."""
+        with closing(self._reader.batches(Cursor())) as batches:
+            for batch in takewhile(lambda batch: batch.start != self._first_objects, batches):
+                consumer.take(batch)
+
+    def read(self, consumer: Callable[[], Consumer]) -> None:
+        """The batches of a census again, to a consumer for each thread."""
+        self._reader.read(self._first_objects, consumer, self._progress)
+
+    def symbol(self, id_: int) -> str:
+        return self._catalog.texts({id_}).get(id_, "?")
 
     def find(self, addresses: Iterable[int]) -> Finder:
         finder = Finder(addresses, self._plan.strings, self.id_size)
@@ -103,7 +120,7 @@ class Dump:
                         break
 
     def _resolve(self) -> None:
-        self.names, self.classes = self._catalog.resolve()
+        self.names, self.classes, self.class_records = self._catalog.resolve()
         boot = {each.name: id_ for id_, each in self.classes.items() if each.is_boot}
         self._boot_classes = {name: self.classes[id_] for name, id_ in boot.items()}
 

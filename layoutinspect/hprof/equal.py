@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from layoutinspect.errors import InputError
-from layoutinspect.hprof.compiled import Bytes, Indexes, Numbers, helper, identifier, kernel
+from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, identifier, kernel
 from layoutinspect.hprof.finder import StringFields
 from layoutinspect.hprof.reader import Batch
 from layoutinspect.hprof.scanner import (

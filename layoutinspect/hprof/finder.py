@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from layoutinspect.graph.compiled import Numbers, kernel
 from layoutinspect.hprof import scanner
 from layoutinspect.hprof.reader import Batch
 
@@ -28,6 +29,14 @@ class Picked(NamedTuple):
     """Starts with its contents, of which it has at most KEPT_BYTES."""
 
 
+@kernel("i8[:, ::1], i8, i8")
+def _has_between(objects: Numbers, lowest: int, highest: int) -> bool:
+    found = False
+    for row in range(len(objects)):
+        found |= lowest <= objects[row, scanner.ID] <= highest
+    return found
+
+
 class Finder:
     """Finding a string makes it look for the string's array too, which is nearly always close by."""
 
@@ -42,6 +51,8 @@ class Finder:
         while self.missing:
             with self._lock:
                 wanted = list(self.missing)
+            if not wanted or not _has_between(batch.objects, min(wanted), max(wanted)):
+                return
             rows = batch.objects[np.isin(batch.objects[:, scanner.ID], wanted, kind="sort")].tolist()
             if not rows:
                 return

@@ -1,7 +1,6 @@
 """Streaming a dump through the scanner, a window at a time and on several cores."""
 
 import hashlib
-import os
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +11,9 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from layoutinspect.classpath.parallel import Progress
+from layoutinspect.graph import columns
+from layoutinspect.graph.compiled import Bytes, Numbers
 from layoutinspect.hprof import scanner
-from layoutinspect.hprof.compiled import Bytes, Numbers
 from layoutinspect.hprof.signature import HEADER_SIZE, Signature
 from layoutinspect.hprof.streams import Gzipped, Plain
 
@@ -21,7 +21,6 @@ WINDOW = 1 << 20
 SHARE = 32 << 20
 """The bytes that a thread takes at a time, where the segments allow it."""
 _LONGEST_CLASS_DUMP = 5 << 19
-_MOST_THREADS = 4
 _ENDLESS = 1 << 62
 
 
@@ -38,6 +37,8 @@ class Batch(NamedTuple):
     """The scanner's rows for one window. They are overwritten by the next."""
 
     start: Cursor
+    base: int
+    """Where `data` starts in the inflated file."""
     data: Bytes
     objects: Numbers
     others: Numbers
@@ -108,8 +109,7 @@ class Reader:
                 raise
             return mine
 
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = 1 if self._gzipped else min(cores, _MOST_THREADS, self._size // SHARE + 1)
+        threads = 1 if self._gzipped else min(columns.threads(), self._size // SHARE + 1)
         with closing(shares), ThreadPoolExecutor(threads) as pool:
             try:
                 consumers = [job.result() for job in [pool.submit(work) for _ in range(threads)]]
@@ -158,7 +158,7 @@ class Reader:
                     if end == kept:
                         is_whole = (is_whole or base == stop) and not kept and segment_end <= 0
                         break
-                cursor = Cursor(base + at, min(base + segment_end, _ENDLESS), is_whole)
+                cursor, origin = Cursor(base + at, min(base + segment_end, _ENDLESS), is_whole), base
                 status, at, segment_end, count, other_count = scanner.scan(
                     data, at, end, segment_end, self.id_size, window.objects, window.others
                 )
@@ -169,11 +169,11 @@ class Reader:
                     head, rest = view[objects[-1, scanner.DATA] : min(at, end)], max(at - end, 0)
                     is_there, digest = _digest(head, stream, rest) if digests else (stream.skip(rest), 0)
                     if not is_there:
-                        yield Batch(cursor, data, objects[:-1], others, 0)
+                        yield Batch(cursor, origin, data, objects[:-1], others, 0)
                         is_whole = False
                         break
                     base, segment_end, at = base + rest, segment_end - rest, at - rest
-                yield Batch(cursor, data, objects, others, digest)
+                yield Batch(cursor, origin, data, objects, others, digest)
                 if status in scanner.FAULTS:
                     self._faults.append((base + at, f"it is damaged at byte {base + at:,}: {scanner.FAULTS[status]}"))
                     return

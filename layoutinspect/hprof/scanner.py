@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from layoutinspect.hprof.compiled import Bytes, Numbers, helper, identifier, kernel, u4
+from layoutinspect.graph.compiled import Bytes, Numbers, helper, identifier, kernel, u4
 
 # Top-level records, each with a header of tag, time and length.
-UTF8, LOAD_CLASS, LAST_PLAIN_TAG = 0x01, 0x02, 0x0E
+UTF8, LOAD_CLASS, STACK_FRAME, STACK_TRACE, LAST_PLAIN_TAG = 0x01, 0x02, 0x04, 0x05, 0x0E
 HEAP_DUMP, HEAP_DUMP_SEGMENT, HEAP_DUMP_END = 0x0C, 0x1C, 0x2C
 RECORD_HEADER = 9
 # Records inside a heap dump or one of its segments.
 CLASS_DUMP, INSTANCE, OBJECT_ARRAY, PRIMITIVE_ARRAY = 0x20, 0x21, 0x22, 0x23
 # Parts of a class dump, which get rows of their own before the class's row.
 STATIC_FIELD, INSTANCE_FIELD = 0x101, 0x102
+ROOT = 0x200
+"""Added to the tag of a root."""
 
 REFERENCE, CHAR, BYTE = 2, 5, 8
 DESCRIPTORS = {REFERENCE: "Ljava/lang/Object;", 4: "Z", 5: "C", 6: "F", 7: "D", 8: "B", 9: "S", 10: "I", 11: "J"}
@@ -26,7 +28,10 @@ INSTANCE         address  class         bytes
 OBJECT_ARRAY     address  array class   elements
 PRIMITIVE_ARRAY  address  element type  elements
 UTF8             symbol                 bytes
-LOAD_CLASS       class    its name
+LOAD_CLASS       class    its name      serial number
+STACK_FRAME      frame                  bytes
+STACK_TRACE      serial                 bytes
+ROOT + tag       address  thread        depth of the frame, or a thread's stack trace
 CLASS_DUMP       class    superclass    class loader
 *_FIELD          name     type          bytes
 """
@@ -110,7 +115,7 @@ def _class_dump(data: Bytes, start: int, limit: int, id_size: int, rows: Numbers
             at = value if table == 2 else value + size
     superclass, loader = identifier(data, start + 5 + id_size, id_size), start + 5 + 2 * id_size
     this = identifier(data, start + 1, id_size)
-    return at, _put(rows, count, CLASS_DUMP, this, superclass, identifier(data, loader, id_size), at)
+    return at, _put(rows, count, CLASS_DUMP, this, superclass, identifier(data, loader, id_size), start)
 
 
 @kernel("u1[::1], i8, i8, i8, i8, i8[:, ::1], i8[:, ::1]")
@@ -139,7 +144,13 @@ def scan(
             size = u4(data, at + 5)
             id_: Any = 0
             type_: Any = 0
-            if tag in (UTF8, LOAD_CLASS):
+            length: Any = size - id_size
+            contents = body + id_size
+            if tag in (STACK_FRAME, STACK_TRACE) and size >= 8:
+                if body + 8 > end:
+                    break
+                id_, length, contents = identifier(data, body, id_size if tag == STACK_FRAME else 4), size, body
+            elif tag in (UTF8, LOAD_CLASS):
                 if size > LARGE or size < (id_size if tag == UTF8 else 8 + 2 * id_size):
                     status = BAD_LENGTH
                     break
@@ -147,8 +158,8 @@ def scan(
                     break
                 id_ = identifier(data, body if tag == UTF8 else body + 4, id_size)
                 if tag == LOAD_CLASS:
-                    type_ = identifier(data, body + 8 + id_size, id_size)
-            other_count = _put(others, other_count, tag, id_, type_, size - id_size, body + id_size)
+                    type_, length = identifier(data, body + 8 + id_size, id_size), u4(data, body)
+            other_count = _put(others, other_count, tag, id_, type_, length, contents)
             at = segment_end = body + size
             if tag in (HEAP_DUMP, HEAP_DUMP_SEGMENT):
                 at = body
@@ -196,6 +207,12 @@ def scan(
                 status = UNKNOWN_RECORD
                 break
             if following <= limit:
+                body = at + 1 + id_size
+                thread = u4(data, body) if body + 4 <= following else 0
+                depth = u4(data, body + 4) if body + 8 <= following else 0
+                other_count = _put(
+                    others, other_count, ROOT + tag, identifier(data, at + 1, id_size), thread, depth, at
+                )
                 at = following
                 continue
         if following > segment_end:

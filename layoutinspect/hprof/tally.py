@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layoutinspect.errors import InputError
+from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel, u4
 from layoutinspect.hprof.census import PERIOD
-from layoutinspect.hprof.compiled import Bytes, Indexes, Numbers, kernel, u4
 from layoutinspect.hprof.reader import Batch
 from layoutinspect.hprof.scanner import COLUMNS, DATA, ID, INSTANCE, KIND, LENGTH, TYPE, is_longest
 

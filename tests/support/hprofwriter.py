@@ -35,12 +35,14 @@ class Hprof:
         self.next_address += size or self.step
         return address
 
-    def define(self, name, *fields, superclass=None, statics=(), boot=False):
+    def define(self, name, *fields, superclass=None, statics=(), boot=False, loader=1):
         this, superclass = self.address(), self.object if superclass is None else superclass
         self.fields[this] = [field[0] for field in fields] + self.fields.get(superclass, [])
         symbol = self.symbol(name)
         self.names.append(record(2, self.values("ILIL", 1, this, 0, symbol)))
-        dump = b"\x20" + self.values("LILLLLLLICC", this, 0, superclass, not boot, 0, 0, 0, 0, 0, 0, len(statics))
+        dump = b"\x20" + self.values(
+            "LILLLLLLICC", this, 0, superclass, 0 if boot else loader, 0, 0, 0, 0, 0, 0, len(statics)
+        )
         dump += b"".join(self.member(field) + self.value(field[0], value) for field, value in statics)
         self.class_dumps.append(dump + self.value("C", len(fields)) + b"".join(map(self.member, fields)))
         return this

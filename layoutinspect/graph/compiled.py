@@ -4,6 +4,7 @@ numba's cache notices a change to a kernel's own file only. After editing a help
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,7 +28,12 @@ def kernel(parameters: str) -> Callable[[F], F]:
     def compile_(function: F) -> F:
         options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
         try:
-            return cast(F, _jit(f"({parameters},)", cache=True, **options)(function))
+            cached = _jit(cache=True, **options)(function)
+            with suppress(AttributeError):  # before loading, numba imports its compiler, which takes longer than a scan
+                cached._cache.load_overload = cached._cache._load_overload
+            cached.compile(f"({parameters},)")
+            cached.disable_compile()
+            return cast(F, cached)
         except Exception:  # no folder can be written, or the cache is damaged; any other fault comes again
             return cast(F, _jit(f"({parameters},)", **options)(function))
 

@@ -1,0 +1,121 @@
+"""The classes of a graph's objects. This needs neither numpy nor numba."""
+
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+ROOT = 0
+"""Objects are numbered from 1. Number 0 refers to every root, and a reference to it is null."""
+
+_FOLDED = (
+    "java.util.",
+    "java.lang.ref.",
+    "java.lang.String",
+    "java.lang.AbstractStringBuilder",
+    "java.lang.ThreadLocal$",
+    "java.math.",
+    "java.nio.",
+    "java.time.",
+    "com.google.common.collect.",
+    "it.unimi.dsi.fastutil.",
+    "kotlin.collections.",
+    "org.eclipse.collections.",
+    "scala.collection.",
+)
+"""Whose fields are the internals of a collection, a wrapper or a value: nobody who uses one would edit them."""
+
+
+class Strength(IntEnum):
+    """Of a reference; and of an object, that of the weakest reference on its strongest path from a root."""
+
+    STRONG = 0
+    SOFT = 1
+    WEAK = 2
+    FINALIZER = 3
+    PHANTOM = 4
+    GARBAGE = 5
+
+
+class Member(Struct, frozen=True, gc=False):
+    """A field. The VM's own references have names such as `<class>`."""
+
+    declared_by: str
+    name: str
+    descriptor: str
+    """A source that does not know the type of a reference gives that of `Object`."""
+    is_static: bool = False
+    strength: Strength = Strength.STRONG
+
+    def __str__(self) -> str:
+        return f"{self.declared_by}.{self.name}"
+
+    @property
+    def is_reference(self) -> bool:
+        return len(self.descriptor) > 1
+
+    @property
+    def is_of_the_vm(self) -> bool:
+        return self.name.startswith("<")
+
+    @property
+    def is_internal(self) -> bool:
+        """Whether it is inside a collection, a wrapper or a value, and so left out of paths."""
+        return not (self.is_holder or self.is_of_the_vm or self.strength)
+
+    @property
+    def is_holder(self) -> bool:
+        """Whether it is a field that someone would edit."""
+        return not self.is_of_the_vm and (self.is_static or not self.declared_by.startswith(_FOLDED))
+
+
+class Type(Struct, frozen=True, eq=False, gc=False):
+    """Names repeat across class loaders, so types are told apart by their `number`."""
+
+    number: int
+    name: str
+    kind: Literal["instance", "array", "class", "root"]
+    """The `java.lang.Class` of each class is the only object of a type of its own, whose members are the statics."""
+    members: tuple[Member, ...] = ()
+    """Inherited ones too, the subclass's first."""
+    offsets: tuple[int, ...] = ()
+    """Of each member's value in the graph's `data`, from the object's `position`."""
+    element: str = ""
+    """The descriptor of an array's elements."""
+    lineage: tuple[str, ...] = ()
+    """The class and its superclasses, upwards. For the kind `class`, the class that it stands for."""
+    key: int = 0
+    """What the source knows the class by."""
+
+    @property
+    def references(self) -> list[Member]:
+        """In the order of an object's slots, where they follow any elements."""
+        return [each for each in self.members if each.is_reference]
+
+    @property
+    def has_reference_elements(self) -> bool:
+        return len(self.element) > 1
+
+    def member(self, name: str | Member) -> Member | None:
+        """Of two with one name, the subclass's."""
+        return next((each for each in self.members if name in (each, each.name)), None)
+
+
+class RetainedHolder(Struct, frozen=True, gc=False):
+    holder: str
+    retained: int
+
+
+class RetainedClass(Struct, frozen=True, gc=False):
+    name: str
+    count: int
+    bytes: int
+    retained: int
+
+
+class RetainedObject(Struct, frozen=True, gc=False, rename={"name": "class"}):
+    name: str
+    address: int
+    bytes: int
+    retained: int
+    path: str
