@@ -75,7 +75,7 @@ def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
             (
                 f"{each.count:,}",
                 f"{each.bytes:,}",
-                _share(each.bytes, total),
+                share(each.bytes, total),
                 "?" if each.padding is None else f"{each.padding:,}",
                 _name(each),
             )
@@ -84,8 +84,8 @@ def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
         yield Lines(list(vm_lines(stats)))
         yield Table(("COUNT", "BYTES", "SHARE", "PADDING", "CLASS"), rows, "rrrrl")
         at_least = "At least " if any(each.padding is None for each in stats.classes) else ""
-        padding = f"{at_least}{stats.padding:,} bytes ({_share(stats.padding, total)}) are padding."
-        yield Lines([*_left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
+        padding = f"{at_least}{stats.padding:,} bytes ({share(stats.padding, total)}) are padding."
+        yield Lines([*left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
 
 
 def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
@@ -128,11 +128,11 @@ def duplicates_blocks(results: Sequence[DumpDuplicates], top: int) -> Iterator[B
                 for each in result.classes[:top]
             ]
             yield Table(("SAVING", "DUPLICATES", "VALUES", "KIND", "CLASS"), classes, "rrrll")
-            yield Lines(list(_left_out(result.classes, top)))
+            yield Lines(list(left_out(result.classes, top)))
             yield Heading("The values that would save most")
             yield from _groups(result)
-        share = _share(result.saving, result.total)
-        saving = f"{result.saving:,} bytes ({in_units(result.saving)}), {share} of the heap"
+        part = share(result.saving, result.total)
+        saving = f"{result.saving:,} bytes ({in_units(result.saving)}), {part} of the heap"
         saving = marked(saving, *caveat_kinds(result).split())
         yield Lines([f"Sharing equal objects would save {saving}.", *_incomplete(result)])
 
@@ -165,7 +165,7 @@ def _incomplete(result: DumpStats | DumpDuplicates) -> Iterator[str]:
         yield f"This is not the whole heap: {result.problems[0].source}: {result.problems[0].cause}."
 
 
-def _left_out(classes: Sequence[object], top: int) -> Iterator[str]:
+def left_out(classes: Sequence[object], top: int) -> Iterator[str]:
     if len(classes) > top:
         yield f"... and {len(classes) - top:,} more; --top N lists more."
 
@@ -179,5 +179,5 @@ def _projected_name(weight: ClassWeight) -> str:
     return f"{weight.name} (fields unknown)" if weight.basis == "unchanged" else _name(weight)
 
 
-def _share(part: int, whole: int) -> str:
+def share(part: int, whole: int) -> str:
     return f"{part / (whole or 1):.1%}"

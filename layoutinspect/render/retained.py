@@ -1,0 +1,67 @@
+"""`heapdump retained` as JSON and CSV, and as a document."""
+
+from collections.abc import Iterator, Sequence
+
+from layoutinspect.dumps.results import DumpRetained
+from layoutinspect.render import json
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Table
+from layoutinspect.render.heapdump import left_out, share
+from layoutinspect.render.heapdump_chart import in_units
+from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, count, csv_text, marked, vm_lines
+
+
+def as_json(results: Sequence[DumpRetained]) -> bytes:
+    keys = ("total", "garbage", "kept_only_by", "at", "holders", "classes", "objects")
+    return json.document(json.entry(each, **{key: getattr(each, key) for key in keys}) for each in results)
+
+
+def holders_csv(results: Sequence[DumpRetained]) -> bytes:
+    rows = [
+        (csv_text(result.vm.spec), csv_text(each.holder), each.retained, result.vm.confidence, caveat_kinds(result))
+        for result in results
+        for each in result.holders
+    ]
+    return as_csv([("vm", "holder", "retained", "confidence", "rests_on"), *rows])
+
+
+def document(results: Sequence[DumpRetained], top: int) -> Document:
+    blocks = (block for result in results for block in _blocks(result, top))
+    return Document("Who holds the heap", [Caveats(caveat_lines(results)), *blocks])
+
+
+def _blocks(result: DumpRetained, top: int) -> Iterator[Block]:
+    def figures(retained: int) -> tuple[str, str]:
+        return f"{retained:,}", share(retained, result.total)
+
+    yield Lines(list(vm_lines(result)))
+    if result.holders:
+        yield Heading("By holder")
+        holders = [(*figures(each.retained), each.holder) for each in result.holders[:top]]
+        yield Table(("RETAINED", "SHARE", "HOLDER"), holders, "rrl")
+        yield Lines(list(left_out(result.holders, top)))
+    if result.classes:
+        yield Heading("By class")
+        classes = [
+            (*figures(each.retained), f"{each.count:,}", f"{each.bytes:,}", each.name) for each in result.classes[:top]
+        ]
+        yield Table(("RETAINED", "SHARE", "COUNT", "BYTES", "CLASS"), classes, "rrrrl")
+        yield Lines(list(left_out(result.classes, top)))
+    if result.objects:
+        yield Heading("By object")
+        objects = [(*figures(each.retained), f"{each.address:#x}", each.name, each.path) for each in result.objects]
+        yield Table(("RETAINED", "SHARE", "ADDRESS", "CLASS", "PATH"), objects, "rrrll")
+    yield Lines(list(_summary(result)))
+
+
+def _summary(result: DumpRetained) -> Iterator[str]:
+    live = marked(f"{result.total:,} bytes", in_units(result.total), *caveat_kinds(result).split())
+    yield f"{live} are live, and {result.garbage:,} more are garbage."
+    if weaker := [f"{total:,} {kind}" for kind, total in result.kept_only_by.items() if total]:
+        yield f"Live bytes that only weaker references keep: {', '.join(weaker)}."
+    if not result.at:
+        yield "--at ADDRESS, CLASS or HOLDER shows what one of these keeps."
+    elif result.at.objects:
+        kept = f"{result.at.retained:,} bytes ({share(result.at.retained, result.total)})"
+        yield f"{result.at.target} keeps {kept}, through {count(result.at.objects, 'object')}."
+    else:
+        yield f"{result.at.target} keeps nothing by itself."
