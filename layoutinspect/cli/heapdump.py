@@ -7,14 +7,16 @@ import typer
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
 from layoutinspect.dumps.duplicates import dump_duplicates
+from layoutinspect.dumps.retained import dump_retained
 from layoutinspect.dumps.weights import dump_estimates, dump_stats
 from layoutinspect.errors import InputError
-from layoutinspect.render import heapdump as render, heapdump_chart
+from layoutinspect.render import heapdump as render, heapdump_chart, retained as render_retained
 from layoutinspect.render.document import Document
 
 HeapArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="An .hprof, an .hprof.gz or a class histogram; - is standard input.")
 ]
+DumpArgument = Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof or an .hprof.gz; - is standard input.")]
 HistogramOption = Annotated[
     int | None, typer.Option(metavar="N", help="Which histogram of a log: 1 is the first, -1 the last.")
 ]
@@ -43,6 +45,7 @@ def _group() -> None:
     Examples:
       layoutinspect heapdump stats app.hprof       # made by: jcmd PID GC.heap_dump "$PWD/app.hprof"
       layoutinspect heapdump estimates app.hprof
+      layoutinspect heapdump retained app.hprof
     """
 
 
@@ -112,9 +115,45 @@ def estimates(
 
 
 @command(app, _FORMATS, progress=_PROGRESS)
+def retained(
+    call: Call,
+    file: DumpArgument,
+    vm: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--vm",
+            metavar="VM",
+            show_default=False,
+            help="A VM to weigh the objects on. Repeatable. [default: the one that made the file]",
+        ),
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="ADDRESS|CLASS|HOLDER", help="Show only what this keeps alive.")
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Rows in a table; JSON has every holder and class.")
+    ] = 20,
+) -> None:
+    """Who holds the memory: retained bytes by holder, class and object.
+
+    \b
+    Examples:
+      layoutinspect heapdump retained app.hprof
+      layoutinspect heapdump retained app.hprof --at com.acme.Cache.entries
+    """
+    results = dump_retained(file, vm or (), at=at, top=top, **call.options)
+    call.emit(
+        lambda: render_retained.document(results, top),
+        json=lambda: render_retained.as_json(results),
+        csv=lambda: render_retained.holders_csv(results),
+    )
+    finish(results)
+
+
+@command(app, _FORMATS, progress=_PROGRESS)
 def duplicates(
     call: Call,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An .hprof or an .hprof.gz; - is standard input.")],
+    file: DumpArgument,
     vm: OwnVMOption = None,
     values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
     top: TopOption = 20,
