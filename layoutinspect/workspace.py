@@ -114,6 +114,9 @@ class Workspace:
         if self.value_globs and not any(vm.machine.has_value_classes for vm in self.vms):
             raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
 
+    def with_values(self, globs: Iterable[str]) -> "Workspace":
+        return Workspace(self.targets, self.vms, **self.options | {"value": globs})
+
     def declared(self, vm: VM) -> Declared | None:
         """The classes that `value` makes value classes on a VM."""
         if not (self.value_globs and vm.machine.has_value_classes):

@@ -6,6 +6,7 @@ import typer
 
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
+from layoutinspect.cli.options import ValueOption
 from layoutinspect.dumps.duplicates import dump_duplicates
 from layoutinspect.dumps.retained import dump_retained
 from layoutinspect.dumps.weights import dump_estimates, dump_stats
@@ -94,6 +95,7 @@ def estimates(
     source_vm: Annotated[
         str | None, typer.Option(metavar="VM", help="The VM that made the file. [default: worked out from the file]")
     ] = None,
+    value: ValueOption = None,
     top: TopOption = 5,
     histogram: HistogramOption = None,
 ) -> None:
@@ -104,7 +106,9 @@ def estimates(
       layoutinspect heapdump estimates app.hprof -o estimates.html
       layoutinspect heapdump estimates app.hprof --vm -Xmx40g --vm "25 -XX:+UseCompactObjectHeaders"
     """
-    result = dump_estimates(file, vm or (), source_vm=source_vm, histogram=histogram, **call.options)
+    result = dump_estimates(
+        file, vm or (), source_vm=source_vm, histogram=histogram, **call.options | {"value": value or ()}
+    )
     call.emit(
         lambda: Document("The heap on other VMs", render.estimates_blocks(result, top)),
         json=lambda: render.estimates_json(result),

@@ -9,9 +9,10 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import LONG_TERM_RELEASES
 from layoutinspect.vm.command_line import CommandLine, as_text
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
-from layoutinspect.vm.spec import expand_all, has_base, resolve_vm, split_spec
+from layoutinspect.vm.spec import expand_all, has_base, resolve_vm, split_spec, with_flags
 from layoutinspect.workspace import VMs, as_list
 
 _COLLECTOR = r"Use(Serial|Parallel|ParallelOld|ConcMarkSweep|G1|Shenandoah|Z|Epsilon)GC"
@@ -91,6 +92,14 @@ def single_changes(source: Source, registry: Registry) -> list[Choice]:
     references = [each for each in existing(*ways) if _widths(each.vm) != _widths(source.vm)]
     alignment = existing(f"-XX:ObjectAlignmentInBytes={16 if own.alignment == 8 else 8}")
     return [*references[:1], *alignment, *later, *headers]
+
+
+def with_value_classes(source: Source, registry: Registry) -> Choice:
+    """The file's own flags, if the release that has value classes takes them."""
+    own = [word for word in split_spec(source.vm.spec)[1] if word != "--enable-preview"]
+    with suppress(VMError):
+        return Choice(resolve_vm(with_flags(VALUE_VM, as_text(CommandLine(own, [], []))), registry), source.caveats)
+    return Choice(resolve_vm(VALUE_VM, registry), source.caveats)
 
 
 def unmodelled_flags(vm: VM, own: VM) -> Iterator[str]:

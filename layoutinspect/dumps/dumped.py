@@ -1,6 +1,6 @@
 """A dumped heap: the VM that it came from, and its weight on any VM."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from layoutinspect.classpath.source import Problem
 from layoutinspect.dumps import origin, spacing
 from layoutinspect.dumps.choices import Source
 from layoutinspect.dumps.results import Basis, ClassWeight, DumpStats, ranked
-from layoutinspect.dumps.sizes import DumpedShapes, Sizes, array_size, elements_of, stack_chunk_size
+from layoutinspect.dumps.sizes import DumpedShapes, Sizes, array_size, stack_chunk_size
+from layoutinspect.dumps.typed import Held, TypedShapes, records_matching
 from layoutinspect.errors import InputError, VMError, some_of
 from layoutinspect.files import PathLike
 from layoutinspect.hprof.census import PERIOD, STACK_CHUNK, STRING, Arrays, Census, parse_version, unnamed
@@ -27,9 +28,19 @@ _UNSAFES = ("jdk.internal.misc.Unsafe", "sun.misc.Unsafe")
 
 
 class DumpedHeap:
-    def __init__(self, path: PathLike, census: Census, workspace: Workspace, stated: VM | None = None) -> None:
-        """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump."""
-        self._path, self._census, self._workspace = path, census, workspace
+    def __init__(
+        self,
+        path: PathLike,
+        census: Census,
+        workspace: Workspace,
+        stated: VM | None = None,
+        held: Callable[[], Held] | None = None,
+    ) -> None:
+        """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump.
+
+        Whoever gives `held` has read the references, and projects the census that it has weighed.
+        """
+        self._path, self._census, self._workspace, self._held = path, census, workspace, held
         self._notes: list[str] = []
         self._doubts: list[Caveat] = []
         """About the VM that made the dump."""
@@ -39,6 +50,10 @@ class DumpedHeap:
         if known.jdk.release != self._release:
             self._notes.append(f"Which JDK fields are @Contended is taken from JDK {known.jdk.release}.")
         self._shapes = DumpedShapes(census, known, version)
+        matches = {glob: records_matching(glob, census, known) for glob in workspace.value_globs}
+        self._value_records = frozenset(name for names in matches.values() for name in names)
+        if self._value_records:  # the workspace knows only class files
+            self._workspace = workspace.with_values([glob for glob, names in matches.items() if not names])
         self.sizes = cache(self._sizes_on)
         self._spacing_fits = False
         evident = self._own_vm()
@@ -52,22 +67,24 @@ class DumpedHeap:
         in_order = spacing.spaced(census, own) if census.in_address_order and self._spacing_fits else ()
         self._padded = {each.class_id: each.spacing for each in in_order if each.is_padded}
 
-    def weigh(self, vm: VM, caveats: Sequence[Caveat] = ()) -> DumpStats:
+    def weigh(self, vm: VM, caveats: Sequence[Caveat] = (), projected: Census | None = None) -> DumpStats:
+        census = projected or self._census
         if PERIOD % vm.machine.alignment:
             raise VMError(f'--vm "{vm.spec}": a heap dump needs an alignment that divides {PERIOD}')
         stats = DumpStats(**self.findings(vm, caveats), classes=[])
         sizes, weights = self.sizes(vm), []
-        for class_id in self._census.instances:
+        for class_id, instances in census.instances.items():
             try:
-                weights.append(self._instances(sizes, class_id))
+                weights.append(self._instances(sizes, class_id, instances.count))
             except InputError as error:
                 stats.record_failure(self._census.names.get(class_id) or unnamed(class_id), error)
-        weights += (_arrays(vm, name, arrays) for name, arrays in self._census.arrays.items())
+        weights += (_arrays(sizes, name, arrays) for name, arrays in census.arrays.items())
         try:
             weights += self._mirrors(sizes)
         except InputError as error:
             stats.record_failure(MIRROR_CLASS, error)
         stats.classes = ranked(weights)
+        stats.add_caveats(sizes.typed.caveats() if sizes.typed else ())
         if self._dormant.number:
             stats.rest_on(
                 "estimated",
@@ -77,6 +94,22 @@ class DumpedHeap:
         if self._census.stack_words and not self._is_like_own(vm):
             stats.rest_on("estimated", "The stacks of virtual threads are taken to keep their number of words.")
         return stats
+
+    def needs_references(self, vm: VM) -> bool:
+        """Whether some objects would be others on the VM, and the dump is whole enough to tell which."""
+        is_whole = not self._census.fault and self._census.instances.keys() <= self._census.classes.keys()
+        return is_whole and (vm.machine.has_value_classes or self.compacts_strings(vm) is not None)
+
+    def compacts_strings(self, vm: VM) -> bool | None:
+        """Whether the VM's strings are compact, if that is otherwise in the dump."""
+        theirs, dumped = self.sizes(vm).in_library(STRING), self._census.boot_classes.get(STRING)
+        if theirs is None or dumped is None:
+            return None
+        after, before = (
+            "coder" in {each.name for each in theirs.fields},
+            "coder" in {each.name for each in dumped.fields},
+        )
+        return None if after == before else after
 
     def dormant_mirrors(self, vm: VM) -> ClassWeight:
         if not (count := self._dormant.number):
@@ -102,8 +135,14 @@ class DumpedHeap:
 
     def findings(self, vm: VM, caveats: Sequence[Caveat]) -> dict[str, Any]:
         """The keywords with which a result for the VM starts."""
-        notes, caveats = [*self._workspace.notes(vm), *self._notes], [*caveats, *origin.same_objects(self.vm, vm)]
-        if vm.machine.release != self._release:
+        notes, caveats = (
+            [*self._workspace.notes(vm), *self._notes],
+            [*caveats, *origin.same_objects(self.vm, vm, bool(self._held))],
+        )
+        if self._takes_own_library(vm):
+            caveats += self._workspace.caveats(vm)
+            notes.append(f"For this VM, JDK classes are the {self._workspace.jdk(vm).description}.")
+        elif vm.machine.release != self._release:
             notes.append(f"JDK classes keep the fields that they have in JDK {self._release}, which made the dump.")
         if self._padded:
             names = some_of(sorted(self._census.classes[class_id].name for class_id in self._padded), 3)
@@ -143,11 +182,20 @@ class DumpedHeap:
         return one == other
 
     def _sizes_on(self, vm: VM) -> Sizes:
-        has_other_library = self._workspace.jdk(vm).release == vm.machine.release != self._release
-        return Sizes(vm, self._shapes, self._workspace.layouts(vm) if has_other_library else None)
+        library = self._workspace.layouts(vm) if self._takes_own_library(vm) else None
+        if not (library and vm.machine.has_value_classes):
+            return Sizes(vm, self._shapes, library)
+        typed = TypedShapes(self._census, library, self._held() if self._held else {}, self._value_records)
+        return Sizes(vm, self._shapes, library, typed)
 
-    def _instances(self, sizes: Sizes, class_id: int) -> ClassWeight:
-        layout, count = sizes.instance(class_id), self._census.instances[class_id].count
+    def _takes_own_library(self, vm: VM) -> bool:
+        """Whether the JDK classes at hand for the VM serve better than the dump's, whose fields have no types."""
+        release = vm.machine.release
+        is_nearer = abs(self._workspace.jdk(vm).release - release) < abs(self._release - release)
+        return is_nearer or vm.machine.has_value_classes
+
+    def _instances(self, sizes: Sizes, class_id: int, count: int) -> ClassWeight:
+        layout = sizes.instance(class_id)
         extra = (self.instance_size(sizes.vm, class_id) - layout.size) * count
         total = layout.size * count + extra
         basis: Basis = "estimated" if class_id in self._padded else "exact"
@@ -201,7 +249,7 @@ class DumpedHeap:
         census, registry = self._census, self._workspace.registry
         lowest_bit = census.address_bits & -census.address_bits
         alignment = lowest_bit if lowest_bit in origin.ALIGNMENTS else origin.ALIGNMENTS[0]
-        vms = origin.candidates(self._release, [census.id_size], alignment, registry)
+        vms = origin.candidates(self._release, [census.id_size], alignment, registry, census.has_flat_values)
         told = [vm for vm in vms if (vm.machine.reference_size, vm.header.array_base(1)) == self._unsafe_constants]
 
         def fit(vm: VM) -> float:
@@ -226,8 +274,8 @@ class DumpedHeap:
         return vm
 
 
-def _arrays(vm: VM, name: str, arrays: Arrays) -> ClassWeight:
-    elements, count = elements_of(vm, name), arrays.by_residue.total()
+def _arrays(sizes: Sizes, name: str, arrays: Arrays) -> ClassWeight:
+    vm, elements, count = sizes.vm, sizes.elements(name), arrays.by_residue.total()
     in_whole_periods = arrays.elements - sum(residue * number for residue, number in arrays.by_residue.items())
     total = in_whole_periods * elements.element_size + sum(
         array_size(vm, elements, residue) * number for residue, number in arrays.by_residue.items()

@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from layoutinspect.classpath.parallel import Progress
-from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.piped import Copy, as_regular_file
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
@@ -70,7 +69,10 @@ def open_graph(
 
             linked = link(dump)
             stages.advance()
-            yield GraphedHeap(linked, DumpedHeap(file, linked.census, workspace, stated), stages.advance)
+            try:
+                yield GraphedHeap(file, linked, workspace, stated, stages.advance)
+            finally:  # Windows cannot remove a file that is mapped
+                linked.graph.data = linked.graph.data[:0].copy()
 
 
 class _Stages:

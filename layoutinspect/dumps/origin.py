@@ -43,13 +43,16 @@ def stand_ins(release: int) -> list[Caveat]:
     return [Caveat("assumed", f"JDK {release} is not modelled, so JDK {modelled(release)} stands in.")]
 
 
-def same_objects(own: VM, other: VM) -> list[Caveat]:
+def same_objects(own: VM, other: VM, with_references: bool = False) -> Iterator[Caveat]:
     """Another release's library would make other objects, which no file can tell."""
     release = own.machine.release
-    if other.machine.release == release:
-        return []
-    strings = ", so strings stay in char[]" if release == OLDEST else ""
-    return [Caveat("assumed", f"The heap keeps the objects that JDK {release} made{strings}.")]
+    if other.machine.release != release:
+        strings = ", so strings stay in char[]" if release == OLDEST and not with_references else ""
+        yield Caveat("assumed", f"The heap keeps the objects that JDK {release} made{strings}.")
+    if other.machine.has_value_classes and not with_references:
+        yield Caveat("estimated", "Without the references between objects, a flat value still counts as an object too.")
+    elif other.machine.has_value_classes and not own.machine.has_value_classes:
+        yield Caveat("assumed", "A value that references share is taken to stay shared, though the JVM may copy it.")
 
 
 def contradictions(stated: VM, evident: VM) -> list[Caveat]:
@@ -62,12 +65,15 @@ def geometry(vm: VM) -> tuple[int, ...]:
     return vm.machine.word_size, vm.header.size, vm.machine.reference_size, vm.machine.alignment
 
 
-def candidates(release: int, word_sizes: Iterable[int], alignment: int, registry: Registry) -> list[VM]:
+def candidates(
+    release: int, word_sizes: Iterable[int], alignment: int, registry: Registry, previews: bool = False
+) -> list[VM]:
     """One VM for each way that the release can size headers and references, the most usual first."""
     aligned = "" if alignment == ALIGNMENTS[0] else f" -XX:ObjectAlignmentInBytes={alignment}"
     by_word = {4: [" -d32"], 8: [oops + header + aligned for header in _HEADER_FLAGS for oops in _REFERENCE_FLAGS]}
     distinct: dict[tuple[int, ...], VM] = {}
-    for vm in _existing((f"{release}{flags}" for word in word_sizes for flags in by_word[word]), registry):
+    base = f"{release} --enable-preview" if previews else str(release)
+    for vm in _existing((base + flags for word in word_sizes for flags in by_word[word]), registry):
         distinct.setdefault(geometry(vm), vm)
     return list(distinct.values())
 

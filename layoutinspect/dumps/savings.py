@@ -7,7 +7,6 @@ import numpy as np
 
 from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.results import DuplicateClass, DuplicateGroup, DuplicateKind
-from layoutinspect.dumps.sizes import elements_of
 from layoutinspect.errors import InputError
 from layoutinspect.graph.compiled import Numbers
 from layoutinspect.hprof.census import STRING
@@ -82,7 +81,7 @@ class Savings:
 def _geometry(type_: int | str, heap: DumpedHeap, vm: VM) -> tuple[int, int]:
     """The fixed bytes and those for each element; none for what cannot be shared, or has no known size."""
     if isinstance(type_, str):
-        elements = elements_of(vm, type_)
+        elements = heap.sizes(vm).elements(type_)
         return elements.offset, elements.element_size
     with suppress(InputError):
         if heap.is_shareable(type_):

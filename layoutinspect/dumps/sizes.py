@@ -9,6 +9,7 @@ from layoutinspect.classfile.shape import ACC_ABSTRACT, ClassShape, Contended
 from layoutinspect.classpath.jdk import Jdk, Version
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.classpath.source import Source
+from layoutinspect.dumps.typed import TypedShapes
 from layoutinspect.errors import InputError
 from layoutinspect.hprof.census import Census, DumpedClass
 from layoutinspect.layout.arrays import array_layout
@@ -69,13 +70,16 @@ def _annotated(shape: ClassShape, found: Found) -> ClassShape:
 
 
 class Sizes:
-    def __init__(self, vm: VM, shapes: DumpedShapes, library: Layouts | None = None) -> None:
-        """`library` has the JDK classes of the VM's release, if that is not the dump's."""
+    def __init__(
+        self, vm: VM, shapes: DumpedShapes, library: Layouts | None = None, typed: TypedShapes | None = None
+    ) -> None:
+        """`library` has the JDK classes to use in place of the dump's. A VM with value classes needs `typed` too."""
         self.vm = vm
         self._library = library
         self._shapes = shapes
         self._classes = shapes.census.classes
-        self._layouts = KeptJdkLayouts(vm, shapes.classes)
+        self.typed = typed
+        self._layouts = typed.layouts if typed else KeptJdkLayouts(vm, shapes.classes)
         self._done: dict[int, tuple[ClassLayout, int]] = {}
         self._failed: dict[int, InputError] = {}
         self._mirrors: dict[tuple[str, ...], tuple[int, int]] = {}
@@ -99,9 +103,12 @@ class Sizes:
                 if (depth := depth + 1) > MAX_DEPTH:
                     raise InputError(f"it has more than {MAX_DEPTH:,} superclasses")
                 shape, trusted = self._shapes.of(dumped)
-                if not trusted:
-                    parent = self._on_own_release(dumped.superclass) or parent
-                parent = self._layouts.lay_out(shape, trusted, dumped.is_boot, parent)
+                if trusted and (own := self.in_library(dumped.name)):
+                    parent = own
+                elif self.typed:
+                    parent = self._layouts.lay_out(self.typed.of(dumped), trusted, False, parent)
+                else:
+                    parent = self._layouts.lay_out(shape, trusted, dumped.is_boot, parent)
                 self._done[id_] = parent, depth
         except InputError as error:
             self._failed.update(dict.fromkeys(chain, error))
@@ -112,20 +119,26 @@ class Sizes:
         """The size of a class's `java.lang.Class` object, and the bytes of its static fields."""
         key = tuple(sorted([field.descriptor for field in dumped.statics]))
         if key not in self._mirrors:
-            mirror = mirror_with(self._layouts, dumped.name, dumped.statics)
+            mirror = mirror_with(self._library or self._layouts, dumped.name, dumped.statics)
             self._mirrors[key] = mirror.size, sum(field.size for field in mirror.statics)
         return self._mirrors[key]
 
     def bare_mirror(self) -> ClassLayout:
-        return self._layouts.of(MIRROR_CLASS)
+        return (self._library or self._layouts).of(MIRROR_CLASS)
 
-    def _on_own_release(self, class_id: int) -> ClassLayout | None:
-        """A program's enum or thread would extend the JDK class of the VM that runs it."""
-        dumped = self._classes.get(class_id)
-        if self._library and dumped and self._shapes.of(dumped)[1]:
-            found = self._library.classes.find(dumped.name)
-            return self._library.of(dumped.name) if found and found.in_jdk else None
-        return None
+    def array(self, array_type: str) -> ClassLayout:
+        """An empty one."""
+        return self._layouts.array(array_type.removesuffix("[]"), 0)
+
+    def elements(self, array_type: str) -> Elements:
+        elements = self.array(array_type).elements
+        assert elements is not None
+        return elements
+
+    def in_library(self, name: str) -> ClassLayout | None:
+        """A JDK class as the VM's own release has it, if that is to be used."""
+        found = self._library.classes.find(name) if self._library else None
+        return self._library.of(name) if self._library and found and found.in_jdk else None
 
 
 def elements_of(vm: VM, array_type: str) -> Elements:

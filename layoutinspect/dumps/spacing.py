@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from layoutinspect.dumps.sizes import Sizes, array_size, elements_of, stack_chunk_size
+from layoutinspect.dumps.sizes import Sizes, array_size, stack_chunk_size
 from layoutinspect.errors import InputError
 from layoutinspect.hprof.census import STACK_CHUNK, Census, Neighbour
 from layoutinspect.layout.statics import MIRROR_CLASS
@@ -79,7 +79,7 @@ def _sizes_by_address(census: Census, sizes: Sizes) -> dict[int, int]:
     @cache
     def size_of(each: Neighbour) -> int:
         if isinstance(each.type, str):
-            return array_size(vm, elements_of(vm, each.type), each.length)
+            return array_size(vm, sizes.elements(each.type), each.length)
         layout = sizes.instance(each.type)
         return stack_chunk_size(vm, layout, each.length) if layout.name == STACK_CHUNK else layout.size
 

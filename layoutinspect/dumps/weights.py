@@ -1,7 +1,10 @@
 """`heapdump stats` and `heapdump estimates`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Unpack
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.parallel import Progress
 from layoutinspect.dumps.choices import (
     Choice,
@@ -10,15 +13,17 @@ from layoutinspect.dumps.choices import (
     single_changes,
     unmodelled_flags,
     whole_vms,
+    with_value_classes,
 )
 from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.listed import ListedHeap
-from layoutinspect.dumps.opening import open_dump
+from layoutinspect.dumps.opening import open_dump, open_graph
 from layoutinspect.dumps.piped import as_regular_file
 from layoutinspect.dumps.results import DumpEstimates, DumpStats
 from layoutinspect.errors import InputError, VMError
 from layoutinspect.files import PathLike
 from layoutinspect.hprof.signature import is_heap_dump
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import resolve_vms
 from layoutinspect.workspace import Options, VMs, Workspace, as_list
@@ -36,11 +41,14 @@ def dump_stats(
     """
     vm = as_list(vm)
     workspace = Workspace((), whole_vms(vm), **options)
-    heap = read_heap(path, workspace, None, histogram, options.get("progress"))
-    choices = chosen(vm, heap.source, workspace.registry)
-    if isinstance(heap, ListedHeap):  # its bytes are measured, so a VM can only explain them
-        return [heap.made_by(each.vm).weigh(*each) for each in choices]
-    return [heap.weigh(*each) for each in choices]
+    progress = options.get("progress")
+    with as_regular_file(path) as file:
+        heap = read_heap(file, workspace, None, histogram, progress)
+        choices = chosen(vm, heap.source, workspace.registry)
+        if isinstance(heap, ListedHeap):  # its bytes are measured, so a VM can only explain them
+            return [heap.made_by(each.vm).weigh(*each) for each in choices]
+        with scales(file, heap, choices, workspace, progress) as weigh:
+            return [weigh(*each) for each in choices]
 
 
 def dump_estimates(
@@ -62,24 +70,56 @@ def dump_estimates(
     resolve_vms(whole_vms(vm), workspace.registry)  # refuses a wrong VM before a long read
     if len(workspace.vms) > 1:
         raise InputError(f"one VM made the file, not {len(workspace.vms)}")
-    heap = read_heap(path, workspace, workspace.vms[0] if source_vm else None, histogram, options.get("progress"))
-    choices = chosen(vm, heap.source, workspace.registry) if vm else single_changes(heap.source, workspace.registry)
-    for choice in choices:
-        if cause := next(unmodelled_flags(choice.vm, heap.vm), None):
-            raise VMError(
-                f'--vm "{choice.vm.spec}": {cause}. If the VM that made the file had it too, say so with --source-vm'
-            )
-    source = heap.weigh(heap.vm, heap.source.caveats)
-    projections = [project(heap, each) for each in choices]
+    progress = options.get("progress")
+    with as_regular_file(path) as file:
+        heap = read_heap(file, workspace, workspace.vms[0] if source_vm else None, histogram, progress)
+        choices = [Choice(heap.vm, []), *_to_try(vm, heap, workspace)]
+        with scales(file, heap, choices, workspace, progress) as weigh:
+            source, *projections = (weigh(each.vm, _resting_on(heap, each)) for each in choices)
     for each in projections:
         if each.vm.spec != heap.vm.spec and (each.classes, each.ranges) == (source.classes, source.ranges):
             each.notes.append("No object changes its size on this VM, and nothing but objects is weighed.")
     return DumpEstimates(source, projections)
 
 
+def _to_try(vm: VMs, heap: Heap, workspace: Workspace) -> list[Choice]:
+    if vm:
+        choices = chosen(vm, heap.source, workspace.registry)
+    elif workspace.value_globs:
+        choices = [with_value_classes(heap.source, workspace.registry)]
+    else:
+        choices = single_changes(heap.source, workspace.registry)
+    if workspace.value_globs and not any(each.vm.machine.has_value_classes for each in choices):
+        raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
+    for each, _ in choices:
+        if cause := next(unmodelled_flags(each, heap.vm), None):
+            raise VMError(
+                f'--vm "{each.spec}": {cause}. If the VM that made the file had it too, say so with --source-vm'
+            )
+        if isinstance(heap, ListedHeap) and each.machine.has_value_classes != heap.vm.machine.has_value_classes:
+            raise VMError(f'--vm "{each.spec}": a histogram does not tell which values are flat; give a heap dump')
+    return choices
+
+
 def project(heap: Heap, choice: Choice) -> DumpStats:
+    return heap.weigh(choice.vm, _resting_on(heap, choice))
+
+
+def _resting_on(heap: Heap, choice: Choice) -> list[Caveat]:
     """A projection rests on what its start does, however fully its own VM was stated."""
-    return heap.weigh(choice.vm, list(dict.fromkeys([*heap.source.caveats, *choice.caveats])))
+    return list(dict.fromkeys([*heap.source.caveats, *choice.caveats]))
+
+
+@contextmanager
+def scales(
+    file: PathLike, heap: Heap, choices: list[Choice], workspace: Workspace, progress: Progress | None
+) -> Iterator[Callable[[VM, list[Caveat]], DumpStats]]:
+    """What weighs the heap on the chosen VMs. The references are read only if one of them needs that."""
+    if isinstance(heap, DumpedHeap) and any(heap.needs_references(each.vm) for each in choices):
+        with open_graph(file, workspace, progress, heap.vm if heap.source.is_stated else None) as graphed:
+            yield graphed.weigh
+    else:
+        yield heap.weigh
 
 
 def read_heap(

@@ -40,7 +40,7 @@ class Graph:
     ) -> None:
         self._heap = heap
         self.references = array("Q", references)
-        self._roots = array("Q", roots)
+        self.roots = array("Q", roots)
         self.ends = array("Q", ends)
         """The objects that were reached, and neither counted nor looked into."""
         heap.holders.add(self)
@@ -60,10 +60,10 @@ class Graph:
         if other._heap is not self._heap:
             raise InputError("graphs of different heaps have no objects in common")
         known = set(other.references)
-        return Graph(self._heap, (each for each in self.references if each not in known), self._roots, self.ends)
+        return Graph(self._heap, (each for each in self.references if each not in known), self.roots, self.ends)
 
     def visit(self, visit: Visitor) -> None:
-        for references in (self.references, self._roots, self.ends):
+        for references in (self.references, self.roots, self.ends):
             references[:] = array("Q", map(visit, references))
 
     @property
@@ -103,7 +103,7 @@ class Graph:
     def objects(self) -> list[Located]:
         """Breadth first from the roots, along the references as they are now."""
         heap, members, ends = self._heap, set(self.references), set(self.ends)
-        steps: dict[int, tuple[int, tuple[str, ...]]] = dict.fromkeys(filter(None, self._roots), (0, ()))
+        steps: dict[int, tuple[int, tuple[str, ...]]] = dict.fromkeys(filter(None, self.roots), (0, ()))
         queue, located = list(steps), []
         for reference in queue:
             depth, path = steps[reference]

@@ -12,6 +12,9 @@ from layoutinspect.classpath.jdk import Version
 PERIOD = 256
 """Arrays whose lengths differ by a multiple of this have the same padding under every alignment up to it."""
 
+INLINED_BITS = 7
+"""A flat value is dumped as an object of its own, with one of these bits set in a made-up address."""
+
 STRING = "java.lang.String"
 STACK_CHUNK = "jdk.internal.vm.StackChunk"
 
@@ -72,6 +75,8 @@ class Census(Struct, kw_only=True):
     archive_neighbours: dict[int, Neighbour]
     """The objects among which the JDK's archive of shared objects would be, by address."""
     java_version: str
+    has_flat_values: bool
+    """Whether the JVM ran with value classes."""
     fault: str
     """Why a part of the file could not be read."""
 

@@ -11,7 +11,7 @@ from layoutinspect.classfile.descriptors import type_name
 from layoutinspect.classpath.parallel import Progress
 from layoutinspect.hprof import scanner
 from layoutinspect.hprof.catalog import Catalog, value_offsets
-from layoutinspect.hprof.census import STACK_CHUNK, STRING, Arrays, Census, Instances, Neighbour, unnamed
+from layoutinspect.hprof.census import INLINED_BITS, STACK_CHUNK, STRING, Arrays, Census, Instances, Neighbour, unnamed
 from layoutinspect.hprof.finder import Finder, StringFields
 from layoutinspect.hprof.reader import Batch, C, Consumer, Cursor, Reader
 from layoutinspect.hprof.signature import Signature
@@ -19,6 +19,8 @@ from layoutinspect.hprof.tally import Tally, Watch
 
 _VERSION_HOLDERS = ("java.lang.VersionProps", "sun.misc.Version")
 """The system property `java.version` is set from their static field `java_version`."""
+
+_VALUE_SUPPORT = "jdk.internal.value.ValueClass"
 
 _ARCHIVE_REACH = 2 << 20
 """The JDK's archive of shared objects is smaller than this."""
@@ -135,6 +137,9 @@ class Dump:
         archived = sorted(id_ for name, id_ in boot.items() if name.startswith("java.lang."))
         if 0 < (middle := archived[len(archived) // 2] if archived else 0) < 1 << 62:
             watch = watch._replace(lowest_address=middle - _ARCHIVE_REACH, highest_address=middle + _ARCHIVE_REACH)
+        previews = self._boot_classes.get("jdk.internal.misc.PreviewFeatures")
+        if previews and previews.static("ENABLED") and _VALUE_SUPPORT in boot:
+            watch = watch._replace(inlined_bits=INLINED_BITS)
         if (value := offset(STRING, "value")) >= 0:
             strings = StringFields(boot[STRING], value, offset(STRING, "coder"))
         versions = (self._boot_classes[name].static("java_version") for name in _VERSION_HOLDERS if name in boot)
@@ -174,5 +179,6 @@ class Dump:
             in_address_order=sum(tally.descents for tally in tallies) * 100 <= total,
             archive_neighbours=neighbours,
             java_version=java_version,
+            has_flat_values=bool(self._plan.watch.inlined_bits),
             fault=self._reader.fault,
         )

@@ -13,6 +13,7 @@ from layoutinspect.hprof.scanner import DATA, ID, KIND, LENGTH, TYPE
 
 _GLOBAL, _FRAME, _THREAD = scanner.ROOT + 1, scanner.ROOT + 3, scanner.ROOT + 8
 _VIRTUAL = "java.lang.BaseVirtualThread"
+_SHARING = "jdk.internal.misc.CDS"
 _KINDS = {
     0xFF: "the VM",
     1: "a JNI global reference",
@@ -53,13 +54,10 @@ class Roots:
 
     def is_in_archive_index(self, objects: Indexes) -> NDArray[np.bool_]:
         """Class data sharing lists its mirrors in a global array, also those that a dump leaves out as never loaded."""
-        graph = self._graph
-        lists = [
-            each
-            for each in np.intersect1d(objects, self._of_kind(_GLOBAL)).tolist()
-            if graph.type(each).name == "java.lang.Object[]"
-            and any(graph.types[number].kind == "class" for number in np.unique(graph.type_of[graph.contents(each)]))
-        ]
+        arrays = (
+            np.intersect1d(objects, self._of_kind(_GLOBAL)).tolist() if _SHARING in self._dump.names.values() else []
+        )
+        lists = [each for each in arrays if self._graph.type(each).name == "java.lang.Object[]"]
         return np.isin(objects, lists)
 
     def _of_kind(self, kind: int) -> Indexes:

@@ -29,6 +29,8 @@ class Watch(NamedTuple):
     chunk_size_offset: int = 0
     lowest_address: int = 0
     highest_address: int = -1
+    inlined_bits: int = 0
+    """An address with one of them is made up, and tells nothing."""
 
 
 class Counted(NamedTuple):
@@ -41,7 +43,7 @@ class Counted(NamedTuple):
     spaced: int
 
 
-@kernel("u1[::1], i8[:, ::1], UniTuple(i8, 4), u8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], u4[::1]")
+@kernel("u1[::1], i8[:, ::1], UniTuple(i8, 5), u8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], u4[::1]")
 def _count(
     data: Bytes,
     objects: Numbers,
@@ -58,7 +60,7 @@ def _count(
     `table` is a hash table of row numbers in `classes`, where row 0 is a spare.
     The length of a stack chunk becomes the words of its stack.
     """
-    chunk_class, chunk_size_offset, lowest, highest = watch
+    chunk_class, chunk_size_offset, lowest, highest, inlined_bits = watch
     watched_count, address_bits, descents = 0, 0, 0
     previous, previous_address = np.uint64(0), 0
     for row in range(len(objects)):
@@ -79,6 +81,8 @@ def _count(
             classes[slot, _RESIDUES] = totals[_ARRAY_CLASSES]
             classes[slot, _SPACING] = _NO_SPACING
         classes[slot, _COUNT] += 1
+        if address & inlined_bits and kind == INSTANCE:
+            continue
         is_chunk = False
         if kind != INSTANCE:
             classes[slot, _ELEMENTS] += objects[row, LENGTH]
