@@ -12,3 +12,6 @@ class Caveat(Struct, frozen=True):
     kind: CaveatKind
     text: str
     """In whole sentences."""
+
+
+SHARED_VALUES = Caveat("assumed", "A value that several references share is taken to stay shared; a JVM may copy it.")

@@ -23,7 +23,7 @@ from layoutinspect.hotspot.releases import UNMEASURED_CHANGES
 from layoutinspect.layout.declared import Declared, declare
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.values import Premises
-from layoutinspect.vm.flattening import VALUE_VM
+from layoutinspect.vm.flattening import NEEDS_VALUE_VM, VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.registry import Registry
@@ -112,7 +112,7 @@ class Workspace:
     def check_values_apply(self) -> None:
         """Beside a VM with value classes, one without them is there for comparison. Alone, it is a slip."""
         if self.value_globs and not any(vm.machine.has_value_classes for vm in self.vms):
-            raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
+            raise InputError(NEEDS_VALUE_VM)
 
     def with_values(self, globs: Iterable[str]) -> "Workspace":
         return Workspace(self.targets, self.vms, **self.options | {"value": globs})

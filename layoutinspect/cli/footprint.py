@@ -23,6 +23,7 @@ def footprint_(
     ] = False,
     max_steps: options.MaxStepsOption = MAX_STEPS,
     vm: options.VMOption = None,
+    value: options.ValueOption = None,
 ) -> None:
     """Give the deep size of what a constructor or a factory returns.
 
@@ -36,7 +37,13 @@ def footprint_(
     """
     given, picture = options.java_arguments(arguments), call.format == "svg"
     results = footprint(
-        target, map(Typed, given), vm or (), objects=objects, picture=picture, max_steps=max_steps, **call.options
+        target,
+        map(Typed, given),
+        vm or (),
+        objects=objects,
+        picture=picture,
+        max_steps=max_steps,
+        **call.options | {"value": value or ()},
     )
     call.emit(
         lambda: render.document(results), json=lambda: render.as_json(results), svg=lambda: render.as_svg(results)

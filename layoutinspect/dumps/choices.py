@@ -9,7 +9,7 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import LONG_TERM_RELEASES
 from layoutinspect.vm.command_line import CommandLine, as_text
-from layoutinspect.vm.flattening import VALUE_VM
+from layoutinspect.vm.flattening import PREVIEW_FLAG, VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
 from layoutinspect.vm.spec import expand_all, has_base, resolve_vm, split_spec, with_flags
@@ -96,7 +96,7 @@ def single_changes(source: Source, registry: Registry) -> list[Choice]:
 
 def with_value_classes(source: Source, registry: Registry) -> Choice:
     """The file's own flags, if the release that has value classes takes them."""
-    own = [word for word in split_spec(source.vm.spec)[1] if word != "--enable-preview"]
+    own = [word for word in split_spec(source.vm.spec)[1] if word != PREVIEW_FLAG]
     with suppress(VMError):
         return Choice(resolve_vm(with_flags(VALUE_VM, as_text(CommandLine(own, [], []))), registry), source.caveats)
     return Choice(resolve_vm(VALUE_VM, registry), source.caveats)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from layoutinspect.caveats import Caveat
+from layoutinspect.caveats import SHARED_VALUES, Caveat
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import NEWEST, OLDEST
+from layoutinspect.vm.flattening import PREVIEW_FLAG
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
 from layoutinspect.vm.spec import resolve_vm, with_flags
@@ -52,7 +53,7 @@ def same_objects(own: VM, other: VM, with_references: bool = False) -> Iterator[
     if other.machine.has_value_classes and not with_references:
         yield Caveat("estimated", "Without the references between objects, a flat value still counts as an object too.")
     elif other.machine.has_value_classes and not own.machine.has_value_classes:
-        yield Caveat("assumed", "A value that references share is taken to stay shared, though the JVM may copy it.")
+        yield SHARED_VALUES
 
 
 def contradictions(stated: VM, evident: VM) -> list[Caveat]:
@@ -72,7 +73,7 @@ def candidates(
     aligned = "" if alignment == ALIGNMENTS[0] else f" -XX:ObjectAlignmentInBytes={alignment}"
     by_word = {4: [" -d32"], 8: [oops + header + aligned for header in _HEADER_FLAGS for oops in _REFERENCE_FLAGS]}
     distinct: dict[tuple[int, ...], VM] = {}
-    base = f"{release} --enable-preview" if previews else str(release)
+    base = f"{release} {PREVIEW_FLAG}" if previews else str(release)
     for vm in _existing((base + flags for word in word_sizes for flags in by_word[word]), registry):
         distinct.setdefault(geometry(vm), vm)
     return list(distinct.values())

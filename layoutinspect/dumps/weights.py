@@ -23,7 +23,7 @@ from layoutinspect.dumps.results import DumpEstimates, DumpStats
 from layoutinspect.errors import InputError, VMError
 from layoutinspect.files import PathLike
 from layoutinspect.hprof.signature import is_heap_dump
-from layoutinspect.vm.flattening import VALUE_VM
+from layoutinspect.vm.flattening import NEEDS_VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import resolve_vms
 from layoutinspect.workspace import Options, VMs, Workspace, as_list
@@ -90,7 +90,7 @@ def _to_try(vm: VMs, heap: Heap, workspace: Workspace) -> list[Choice]:
     else:
         choices = single_changes(heap.source, workspace.registry)
     if workspace.value_globs and not any(each.vm.machine.has_value_classes for each in choices):
-        raise InputError(f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm')
+        raise InputError(NEEDS_VALUE_VM)
     for each, _ in choices:
         if cause := next(unmodelled_flags(each, heap.vm), None):
             raise VMError(

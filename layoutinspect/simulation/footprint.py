@@ -1,7 +1,7 @@
 """The deep size of what a constructor or a factory returns."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Unpack
 
 from layoutinspect.caveats import Caveat
@@ -14,7 +14,9 @@ from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
 from layoutinspect.runtime.failures import ExecutionError, NeedsJdkError
 from layoutinspect.runtime.host import Fact
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm, installed_jdk
+from layoutinspect.simulation.flattened import Flattened
 from layoutinspect.simulation.making import each_vm, make, on_jvm, setting
+from layoutinspect.vm.flattening import NEEDS_VALUE_VM
 from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Array, Options, VMs, Workspace
 
@@ -49,11 +51,21 @@ def footprint(
         raise InputError(f"{target}: name a static method after the #")
     given = as_arguments(arguments)
 
-    def job(jvm: Jvm) -> Footprint:
+    def job(flat: Flattened | None, jvm: Jvm) -> Footprint:
         call = _Call(jvm.workspace.only_target(jvm.vm), factory, given, max_steps)
-        return _measure(jvm, call, setting(jvm), objects, picture)
+        return _measure(jvm, call, setting(flat or jvm), objects, picture, flat)
 
-    return [on_jvm(job, owner, each, max_steps, **options) for each in each_vm(vm)]
+    vms = [(each, Flattened.of(owner, each, options)) for each in each_vm(vm)]
+    if not any(flat for _, flat in vms) and options.get("value"):
+        raise InputError(NEEDS_VALUE_VM)
+    if any(flat for _, flat in vms) and (objects or picture):
+        raise InputError("with value classes there are only totals by class: the objects have no addresses to show")
+    return [
+        on_jvm(partial(job, flat), owner, flat.stand_in, max_steps, **options | {"value": ()})
+        if flat
+        else on_jvm(partial(job, None), owner, each, max_steps, **options)
+        for each, flat in vms
+    ]
 
 
 class DeepSizes:
@@ -121,11 +133,19 @@ def _depends_on(fact: Fact, jvm: Jvm, call: _Call, classes: list[ClassTotal]) ->
 
 
 def _measure(
-    jvm: Jvm, call: _Call, findings: dict[str, Any], objects: bool = False, picture: bool = False
+    jvm: Jvm,
+    call: _Call,
+    findings: dict[str, Any],
+    objects: bool = False,
+    picture: bool = False,
+    flat: Flattened | None = None,
 ) -> Footprint:
     graph = call.graph(jvm)
     classes, caveats = graph.classes, jvm.caveats_of(graph)
     caveats += (Caveat("assumed", each.assumption) for each in jvm.assumed if _depends_on(each, jvm, call, classes))
+    if flat:
+        classes = flat.classes(jvm, graph)
+        caveats = [*(each for each in caveats if each.kind != "estimated"), *flat.caveats(jvm)]
     result = Footprint(
         target=str(call),
         total=sum(each.bytes for each in classes),

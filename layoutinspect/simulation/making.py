@@ -11,6 +11,7 @@ from layoutinspect.heap.objects import HeapObject
 from layoutinspect.runtime.arguments import Argument
 from layoutinspect.runtime.failures import NeedsJdkError
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm, installed_jdk
+from layoutinspect.simulation.flattened import Flattened
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import expand_all
 from layoutinspect.workspace import Array, Options, Paths, VMs, as_list
@@ -37,7 +38,7 @@ def each_vm(vm: VMs) -> list[str | VM]:
     return expand_all(as_list(vm)) or [""]
 
 
-def setting(jvm: Jvm) -> dict[str, Any]:
+def setting(jvm: Jvm | Flattened) -> dict[str, Any]:
     """The keywords with which the Findings of a run start. What it rests on is known only from what it made."""
     keywords = begin(jvm.workspace, jvm.vm)[1]
     del keywords["caveats"]

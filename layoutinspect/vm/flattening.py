@@ -9,8 +9,10 @@ from layoutinspect.vm.machine import Machine
 from layoutinspect.vm.policies import Policy
 from layoutinspect.vm.records import PlacedField
 
-VALUE_VM = "28 --enable-preview"
+PREVIEW_FLAG = "--enable-preview"
+VALUE_VM = f"28 {PREVIEW_FLAG}"
 """The VM that has value classes."""
+NEEDS_VALUE_VM = f'--value needs a VM with value classes: add --vm "{VALUE_VM}", or give no --vm'
 
 
 class Payload(Struct, frozen=True):
