@@ -141,7 +141,6 @@ class DumpedHeap:
         )
         if self._takes_own_library(vm):
             caveats += self._workspace.caveats(vm)
-            notes.append(f"For this VM, JDK classes are the {self._workspace.jdk(vm).description}.")
         elif vm.machine.release != self._release:
             notes.append(f"JDK classes keep the fields that they have in JDK {self._release}, which made the dump.")
         if self._padded:

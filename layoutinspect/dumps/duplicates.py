@@ -9,6 +9,7 @@ from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.opening import open_dump
 from layoutinspect.dumps.piped import as_regular_file
 from layoutinspect.dumps.results import DumpDuplicates
+from layoutinspect.dumps.weights import scales
 from layoutinspect.files import PathLike
 from layoutinspect.workspace import Options, VMs, Workspace, as_list
 
@@ -28,13 +29,16 @@ def dump_duplicates(
         from layoutinspect.hprof.sanitised import comparable
         from layoutinspect.hprof.values import spelt
 
-        census, digests = dump.census(lambda strings: Digests(strings, dump.id_size), digests=True)
+        census, digests = dump.census(lambda strings: Digests(strings, dump.id_size, dump.inlined_bits), digests=True)
         heap = DumpedHeap(file, census, workspace)
         strings, others, left_out = comparable(find_equal(digests), census, heap.has_blank_fields)
         savings = Savings(dump, heap, strings, others)
         results = []
-        for each, caveats in chosen(vm, heap.source, workspace.registry):
-            stats, (classes, groups) = heap.weigh(each), savings.on(each, max(top, 0))
+        choices = chosen(vm, heap.source, workspace.registry)
+        with scales(file, heap, choices if census.has_flat_values else [], workspace, None) as weigh:
+            totals = [weigh(each.vm, []) for each in choices]
+        for (each, caveats), stats in zip(choices, totals, strict=True):
+            classes, groups = savings.on(each, max(top, 0))
             found = heap.findings(each, [*left_out, *caveats])
             found["problems"] = stats.problems
             results.append(DumpDuplicates(**found, total=stats.total, classes=classes, groups=groups))

@@ -61,6 +61,11 @@ class Dump:
                     break
         self._resolve()
 
+    @property
+    def inlined_bits(self) -> int:
+        """Those of INLINED_BITS, if the JVM had value classes."""
+        return self._plan.watch.inlined_bits
+
     def type_of(self, kind: int, type_: int) -> int | str:
         """An instance's class identifier, or the name of an array's type."""
         if kind == scanner.PRIMITIVE_ARRAY:
@@ -179,6 +184,6 @@ class Dump:
             in_address_order=sum(tally.descents for tally in tallies) * 100 <= total,
             archive_neighbours=neighbours,
             java_version=java_version,
-            has_flat_values=bool(self._plan.watch.inlined_bits),
+            has_flat_values=bool(self.inlined_bits),
             fault=self._reader.fault,
         )

@@ -145,12 +145,14 @@ def _firsts(keys: Numbers) -> Indexes:
 class Digests:
     """Keeps 32 bytes for each object."""
 
-    def __init__(self, strings: StringFields, id_size: int) -> None:
-        self._strings = strings
+    def __init__(self, strings: StringFields, id_size: int, inlined_bits: int) -> None:
+        self._strings, self._inlined_bits = strings, inlined_bits
         self._id_size = id_size
         self.parts: dict[int, bytearray] = defaultdict(bytearray)
 
     def take(self, batch: Batch) -> None:
+        if self._inlined_bits:  # a flat value cannot be shared
+            batch = batch._replace(objects=batch.objects[batch.objects[:, ID] & self._inlined_bits == 0])
         kept, parts = np.empty((len(batch.objects), 4), np.int64), np.empty(len(batch.objects), np.uint8)
         _describe(batch.data, batch.objects, self._id_size, tuple(self._strings), batch.large_digest, kept, parts)
         in_order, start = kept.take(parts.argsort(kind="stable"), axis=0), 0

@@ -103,7 +103,7 @@ def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
     for stats in estimates.vms:
         headline = f"VM {stats.vm.spec}: {total_in_units(stats)}, {percent_change(stats, before)}"
         yield Heading(marked(headline, doubt(stats)))
-        _, _, *notes = vm_lines(stats)
+        _, *notes = vm_lines(stats)
         yield Lines([stats.vm.description, *(note for note in notes if note not in rest)])
         changes = estimates.changes(stats)
         gains = [each for each in changes if sum(each.range) >= 0]

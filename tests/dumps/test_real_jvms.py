@@ -137,3 +137,33 @@ def test_contended_classes_of_the_program(tmp_path):
         [stats] = li.dump_stats(dump, classpath=classpath)
         assert stats.vm.spec == vm
         assert li.ClassWeight("Padded", 1000, 280_000, 260_000, basis) in stats.classes
+
+
+@pytest.mark.parametrize("vm", ["8", "17" + G1, "17 -d32", "25"])
+def test_live_bytes_and_garbage_are_the_whole_heap(shop, vm):
+    dump = shop(vm)[0]
+    [result] = li.dump_retained(dump)
+    assert result.complete
+    assert result.total + result.garbage == li.dump_stats(dump)[0].total
+    assert sum(each.bytes for each in result.classes) == result.total
+    times = {each.holder: each.retained for each in result.holders}["Shop$Order.times"]
+    assert times == 5000 * 16 + 1250 * 8 * (1 + 2 + 3)
+
+
+def test_a_root_names_its_virtual_thread_and_frame(tmp_path):
+    source = tmp_path / "Parked.java"
+    source.write_text("""public class Parked {
+        static void work() { long[] it = new long[500_000]; java.util.concurrent.locks.LockSupport.park(); it[0]++; }
+        public static void main(String[] arguments) throws Exception {
+            Thread thread = Thread.ofVirtual().name("worker").start(Parked::work);
+            while (thread.getState() != Thread.State.WAITING) Thread.yield();
+            System.out.println("ready");
+            System.in.read();
+        }
+    }""")
+    dump, _ = snapshot("25", javac(21, [source], tmp_path / "classes"), tmp_path / "parked", "Parked")
+    largest = li.dump_retained(dump)[0].objects[0]
+    assert (largest.retained, largest.path) == (
+        4_000_016,
+        'a local variable of Parked.work:2 in virtual thread "worker"',
+    )

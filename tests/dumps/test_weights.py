@@ -54,7 +54,7 @@ def test_estimates(save):
     estimates = li.dump_estimates(path, ["8", "-Xmx40g"])
     old, wide = estimates.vms
     assert (rows(old)["a.Node"].bytes, wide.vm.spec, rows(wide)["a.Node"].bytes) == (320, "17 -Xmx40g", 400)
-    assert "JDK classes keep the fields that they have in JDK 17" in " ".join(old.notes)
+    assert old.jdk.startswith("JDK 8u")
     assert [(each.weight.name, each.change) for each in estimates.changes(wide)][1:] == [
         ("a.Node", 80),
         ("a.Node[]", 40),
