@@ -98,18 +98,15 @@ class DumpedHeap:
     def needs_references(self, vm: VM) -> bool:
         """Whether some objects would be others on the VM, and the dump is whole enough to tell which."""
         is_whole = not self._census.fault and self._census.instances.keys() <= self._census.classes.keys()
-        return is_whole and (vm.machine.has_value_classes or self.compacts_strings(vm) is not None)
+        return is_whole and (vm.machine.has_value_classes or self.compacts_strings(vm))
 
-    def compacts_strings(self, vm: VM) -> bool | None:
-        """Whether the VM's strings are compact, if that is otherwise in the dump."""
-        theirs, dumped = self.sizes(vm).in_library(STRING), self._census.boot_classes.get(STRING)
-        if theirs is None or dumped is None:
-            return None
-        after, before = (
-            "coder" in {each.name for each in theirs.fields},
-            "coder" in {each.name for each in dumped.fields},
-        )
-        return None if after == before else after
+    def compacts_strings(self, vm: VM) -> bool:
+        """Whether the VM's strings are compact, and the dump's are not."""
+        dumped = self._census.boot_classes.get(STRING)
+        if dumped is None or any(each.name == "coder" for each in dumped.fields):
+            return False
+        theirs = self.sizes(vm).in_library(STRING)
+        return theirs is not None and any(each.name == "coder" for each in theirs.fields)
 
     def dormant_mirrors(self, vm: VM) -> ClassWeight:
         if not (count := self._dormant.number):
@@ -157,7 +154,9 @@ class DumpedHeap:
             )
             caveats.append(Caveat("partial", text))
         jdk = self._shapes.classes.jdk.description
-        if not parse_version(self._census.java_version):
+        if self._takes_own_library(vm):
+            jdk = self._workspace.jdk(vm).description
+        elif not parse_version(self._census.java_version):
             jdk = f"JDK {self._release} classes from the heap dump; the update is unknown"
         fault = self._census.fault and f"{self._census.fault}; only what could be read is counted"
         return {

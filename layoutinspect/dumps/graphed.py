@@ -69,7 +69,7 @@ class GraphedHeap:
         type_of = column(len(self.graph), np.uint32)
         type_of[:] = self.graph.type_of
         type_of[changes.recoded] = len(names)
-        return type_of, [*names, changes.recoded_type]
+        return type_of, [*names, "byte[]"]
 
     def layout(self, type_: Type, vm: VM) -> ClassLayout:
         """Of a type of the kind `instance`."""
@@ -89,8 +89,8 @@ class GraphedHeap:
                 words, kinds = np.unique(graph.values(chunks, size).astype(np.uint32), return_inverse=True)
                 weights[chunks] = np.array([stack_chunk_size(vm, layout, each) for each in words.tolist()])[kinds]
         if changes:
-            elements = self.heap.sizes(vm).elements(changes.recoded_type)
-            sizes = elements.offset + elements.element_size * changes.recoded_length
+            elements = self.heap.sizes(vm).elements("byte[]")
+            sizes = elements.offset + changes.recoded_length
             weights[changes.recoded] = sizes + -sizes % vm.machine.alignment
             weights[changes.inlined] = 0
         return weights
@@ -110,9 +110,9 @@ class GraphedHeap:
                 return self.heap.sizes(vm).array(type_.name)
             return self.layout(type_, vm) if type_.kind == "instance" else None
 
-        changes = projection.Projection()
-        if (compacts := self.heap.compacts_strings(vm)) is not None:
-            changes = (projection.compacted_strings if compacts else projection.inflated_strings)(self.graph)
+        changes = (
+            projection.compacted_strings(self.graph) if self.heap.compacts_strings(vm) else projection.Projection()
+        )
         if vm.machine.has_value_classes:
             changes = changes._replace(inlined=projection.inlined_values(self.graph, layout_of))
         return changes

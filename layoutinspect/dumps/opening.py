@@ -1,5 +1,6 @@
 """The door to the part that needs the extra `[heapdump]`."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -38,9 +39,9 @@ def _guarded(path: PathLike) -> Iterator[None]:
             f"{path}: reading a heap dump needs the extra [heapdump] ({error}); install it with"
             ' `pip install numba isal`, or with `pip install ".[heapdump]"` in a clone of layoutinspect'
         ) from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
-    except MemoryError:
+    except (OSError, MemoryError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise InputError(f"{path}: cannot read it: {error.strerror}") from None
         raise InputError(f"{path}: there is not enough memory to analyse it") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -49,6 +49,7 @@ def same_objects(own: VM, other: VM, with_references: bool = False) -> Iterator[
     release = own.machine.release
     if other.machine.release != release:
         strings = ", so strings stay in char[]" if release == OLDEST and not with_references else ""
+        strings = ", so strings stay compact" if other.machine.release == OLDEST else strings
         yield Caveat("assumed", f"The heap keeps the objects that JDK {release} made{strings}.")
     if other.machine.has_value_classes and not with_references:
         yield Caveat("estimated", "Without the references between objects, a flat value still counts as an object too.")

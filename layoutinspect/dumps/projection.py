@@ -28,9 +28,8 @@ class Projection(NamedTuple):
     inlined: Indexes = _NOTHING
     """The values that are no objects any more."""
     recoded: Indexes = _NOTHING
-    """The arrays of strings that become `recoded_type`, with `recoded_length`."""
+    """The char[] of strings, which become byte[] of `recoded_length`."""
     recoded_length: Numbers = np.empty(0, np.int64)
-    recoded_type: str = "byte[]"
 
     def census(self, before: Census, graph: Graph) -> Census:
         instances, arrays = dict(before.instances), deepcopy(before.arrays)
@@ -38,8 +37,8 @@ class Projection(NamedTuple):
             if gone:
                 instances[type_.key] = replace(instances[type_.key], count=instances[type_.key].count - gone)
         if len(self.recoded):
-            _count(arrays[graph.type(self.recoded[0]).name], graph.length[self.recoded].astype(np.int64), -1)
-            _count(arrays.setdefault(self.recoded_type, Arrays()), self.recoded_length, +1)
+            _count(arrays["char[]"], graph.length[self.recoded].astype(np.int64), -1)
+            _count(arrays.setdefault("byte[]", Arrays()), self.recoded_length, +1)
         return replace(
             before,
             instances={key: each for key, each in instances.items() if each.count},
@@ -72,39 +71,17 @@ def held_classes(graph: Graph, only_inlined: bool) -> dict[tuple[str, str], str]
 
 
 def compacted_strings(graph: Graph) -> Projection:
-    """A byte for each character where all are Latin-1, and otherwise two."""
-    widths = column(len(graph), np.uint8)
-    for texts in _texts(graph):
-        widths[graph.values(texts, "value")] = 1
-    arrays = _arrays_of(graph, widths, "C")
+    """Those of builders too. A byte for each character where all are Latin-1, and otherwise two."""
+    is_text = column(len(graph), np.bool_)
+    for type_ in graph.types:
+        value = type_.member("value")
+        if value and value.declared_by in _TEXTS and value.is_reference and not value.is_static:
+            is_text[graph.values(graph.instances(type_), value)] = True
+    marked = np.flatnonzero(is_text).astype(np.uint32)
+    arrays = marked.compress(np.array([each.element == "C" for each in graph.types])[graph.type_of[marked]])
     lengths = graph.length[arrays].astype(np.int64)
     _widen(graph.data, graph.position[arrays], lengths)
     return Projection(recoded=arrays, recoded_length=lengths)
-
-
-def inflated_strings(graph: Graph) -> Projection:
-    widths = column(len(graph), np.uint8)
-    for texts in _texts(graph):
-        has_coder = graph.type(texts[0]).member("coder")
-        widths[graph.values(texts, "value")] = np.where(graph.values(texts, "coder"), 2, 1) if has_coder else 1
-    arrays = _arrays_of(graph, widths, "B")
-    lengths = graph.length[arrays].astype(np.int64) // widths[arrays]
-    return Projection(recoded=arrays, recoded_length=lengths, recoded_type="char[]")
-
-
-def _texts(graph: Graph) -> list[Indexes]:
-    """The strings and the builders of strings, by type."""
-    return [
-        graph.instances(each)
-        for each in graph.types
-        if (value := each.member("value")) and each.kind == "instance" and value.is_reference
-        if value.declared_by in _TEXTS
-    ]
-
-
-def _arrays_of(graph: Graph, marks: Bytes, element: str) -> Indexes:
-    marked = np.flatnonzero(marks).astype(np.uint32)
-    return marked.compress(np.array([each.element == element for each in graph.types])[graph.type_of[marked]])
 
 
 @kernel("Array(u1, 1, 'C', True), i8[::1], i8[::1]")

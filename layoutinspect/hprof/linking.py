@@ -156,7 +156,7 @@ class _Linker:
         columns = graph.type_of, graph.starts, graph.position, graph.targets
 
         def follow(rows: slice) -> Indexes:
-            dangling = np.empty(graph.starts[rows.stop] - graph.starts[rows.start], np.uint32)  # hardly ever touched
+            dangling = column(graph.starts[rows.stop] - graph.starts[rows.start], np.uint32)
             missed = _follow(graph.data, *plan, *columns, max(rows.start, 1), rows.stop, dangling)
             graph.rest()
             return dangling[:missed].copy()

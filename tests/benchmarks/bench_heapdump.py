@@ -1,4 +1,9 @@
-"""Needs 6 GB of memory, and as much disk in the temporary folder."""
+"""Needs 6 GB of memory, and as much disk in the temporary folder.
+
+Two peers are used if they are on the PATH: `cargo install --locked hprof-slurp@0.10.0 hprof-analyzer@0.3.2`.
+"""
+
+import shutil
 
 from tests.benchmarks.harness import ATTACH_OFF, Case, api, both_say, command
 from tests.support.heaps import compile_shop, running
@@ -7,10 +12,21 @@ from tests.support.outside import jar, java_home
 JOL_CLI = "org.openjdk.jol:jol-cli:0.17:full"
 ORDERS_PER_GB = 2_800_000
 WEIGHED = both_say(r"[0-9]{2},[0-9]{3},[0-9]{3} objects", r"Shop\$Order|[0-9]{3} M\b")
+RETAINED = both_say(r"Shop\$Order\.lines", r"Shop\$Order")
 
 
 def jol_cli(*arguments):
     return [java_home(17) / "bin" / "java", ATTACH_OFF, "-jar", jar(JOL_CLI), *arguments]
+
+
+def beside(job, ours, peer, arguments, target, same_work):
+    """A peer that takes long to build is left out where it is missing."""
+    found = shutil.which(peer)
+    return (
+        Case(job, ours, peer, [found, *arguments], target, runs=3, same_work=same_work)
+        if found
+        else Case(job, ours, runs=3)
+    )
 
 
 def make_dumps(scratch, gigabytes, *names):
@@ -41,6 +57,9 @@ def cases(scratch):
     yield Case("`dump_stats()`, 1 GB", api(f"print(li.dump_stats({str(dump)!r})[0].total)"), runs=3)
     # No peer: JOL 0.17 fails on the gzip that HotSpot writes, which has many members.
     yield Case("`heapdump stats`, 1 GB gzipped", command("heapdump", "stats", packed), runs=3)
+    yield beside("`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "hprof-slurp", [dump], 1.2, WEIGHED)
+    retained = command("heapdump", "retained", dump)
+    yield beside("`heapdump retained`, 1 GB", retained, "hprof-analyzer", [dump, "--format", "json"], 3, RETAINED)
     yield Case("`heapdump duplicates`, 1 GB", command("heapdump", "duplicates", dump), runs=3)
     dump.unlink()
     [dump] = make_dumps(scratch, 4, "4.hprof")
@@ -48,4 +67,6 @@ def cases(scratch):
     yield Case(
         "`heapdump stats`, 4 GB", command("heapdump", "stats", dump), "JOL", theirs, 2, runs=1, same_work=WEIGHED
     )
+    yield beside("`heapdump stats`, 4 GB", command("heapdump", "stats", dump), "hprof-slurp", [dump], 2, WEIGHED)
+    yield Case("`heapdump retained`, 4 GB", command("heapdump", "retained", dump), runs=1)
     yield Case("`heapdump estimates`, 4 GB", command("heapdump", "estimates", dump, "--vm", "all"), runs=3)

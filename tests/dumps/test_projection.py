@@ -120,14 +120,12 @@ def test_a_flat_footprint_needs_no_numpy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["8016", "False"]
 
 
-def test_strings_become_compact_and_back(folder):
+def test_strings_become_compact(folder):
     classes = javac(8, [SOURCES / "Texts.java"], folder / "texts")
     heaps = {vm: snapshot(vm + TIGHT, classes, folder / f"texts{vm}", "Texts") for vm in ("8", "21")}
-    for source, target in [("8", "21"), ("21", "8")]:
-        estimates = li.dump_estimates(heaps[source][0], target)
-        real = read_histogram(heaps[target][1]).total_bytes
-        assert estimates.source.total != pytest.approx(real, rel=0.2)
-        assert estimates.vms[0].total == pytest.approx(real, rel=0.04)
+    estimates, real = li.dump_estimates(heaps["8"][0], "21"), read_histogram(heaps["21"][1]).total_bytes
+    assert estimates.source.total > 1.2 * real
+    assert estimates.vms[0].total == pytest.approx(real, rel=0.03)  # 21 starts with a megabyte more of its own
     [retained] = li.dump_retained(heaps["8"][0], "21", at="Texts.kept")
     sizes = {each.name: each.bytes for each in retained.classes}
     assert sizes["byte[]"] > 20 * sizes["char[]"] > 0

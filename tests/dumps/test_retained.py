@@ -10,6 +10,7 @@ import pytest
 
 import layoutinspect as li
 from layoutinspect.workspace import Workspace
+from tests.support.cli import cli, cli_json, failure
 from tests.support.hprofwriter import TYPES, Hprof, record, small_heap
 
 pytest.importorskip("numba", reason="needs the extra [heapdump]")
@@ -224,3 +225,17 @@ def test_large_columns_are_files_that_leave_nothing_behind(tmp_path, monkeypatch
     [mapped] = li.dump_retained(path)
     assert (mapped.holders, mapped.classes, mapped.objects) == (in_memory.holders, in_memory.classes, in_memory.objects)
     assert not list(folder.iterdir())
+
+
+def test_the_command(tmp_path):
+    heap = Nodes()
+    heap.statics(head=0)
+    path = heap.nodes([1], [], []).save(tmp_path / "a.hprof")
+    narrow, wide = cli_json("heapdump", "retained", path, "--vm", "17", "--vm", "17 -Xmx40g", "--at", "App.head")
+    assert narrow["holders"] == [{"holder": "a.App.head", "retained": 48}, {"holder": "a.Node.left", "retained": 24}]
+    assert wide["classes"] == [{"name": "a.Node", "count": 2, "bytes": 80, "retained": 80}]
+    first = {"class": "a.Node", "address": heap.at(0), "bytes": 24, "retained": 48, "path": "a.App.head"}
+    assert (narrow["objects"][0], narrow["garbage"]) == (first, 24)
+    for format in ("text", "markdown", "html", "csv"):
+        assert "a.App.head" in cli("heapdump", "retained", path, "--format", format).stdout
+    assert "it is garbage" in failure("heapdump", "retained", path, "--at", hex(heap.at(2)))
