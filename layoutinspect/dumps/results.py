@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from layoutinspect.findings import Findings
+from layoutinspect.graph.advice.results import Suggestion
 from layoutinspect.graph.model import RetainedClass, RetainedHolder, RetainedObject
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
@@ -137,6 +138,19 @@ class DumpRetained(Findings, kw_only=True):
     """All three by falling retained bytes."""
     at: Selected | None = None
     """What the lists are narrowed to."""
+
+
+class DumpAdvice(Findings, kw_only=True):
+    total: int
+    """The live bytes."""
+    saving: int
+    """Of all the advice together, with nothing counted twice."""
+    saving_in_code: int
+    """The same on this VM as it is, so without the `vm-flag` items."""
+    best_vm: str | None
+    """The VM that `saving` is reached on, if that is another."""
+    advice: list[Suggestion]
+    """Largest first."""
 
 
 def ranked(weights: Iterable[ClassWeight]) -> list[ClassWeight]:

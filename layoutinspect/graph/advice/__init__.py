@@ -1,0 +1,1 @@
+"""What to change in a heap, and what each change saves."""
