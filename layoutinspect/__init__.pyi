@@ -3,10 +3,12 @@
 from .caveats import Caveat as Caveat
 from .classpath.loader import Shadowed as Shadowed
 from .classpath.source import Problem as Problem
+from .dumps.advise import dump_advice as dump_advice
 from .dumps.duplicates import dump_duplicates as dump_duplicates
 from .dumps.results import (
     ClassChange as ClassChange,
     ClassWeight as ClassWeight,
+    DumpAdvice as DumpAdvice,
     DumpDuplicates as DumpDuplicates,
     DumpEstimates as DumpEstimates,
     DumpRetained as DumpRetained,
@@ -32,6 +34,10 @@ from .findings import Findings as Findings, Unresolved as Unresolved
 from .gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .gate.isolation import Distance as Distance
 from .gate.scene import Verdict as Verdict
+from .graph.advice.containers import CollectionModel as CollectionModel
+from .graph.advice.proposals import Adviser as Adviser, Proposal as Proposal, Redirect as Redirect, Resize as Resize
+from .graph.advice.results import Companion as Companion, Suggestion as Suggestion
+from .graph.advice.survey import Survey as Survey
 from .graph.model import (
     RetainedClass as RetainedClass,
     RetainedHolder as RetainedHolder,

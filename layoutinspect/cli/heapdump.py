@@ -7,11 +7,17 @@ import typer
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
 from layoutinspect.cli.options import ValueOption
+from layoutinspect.dumps.advise import dump_advice
 from layoutinspect.dumps.duplicates import dump_duplicates
 from layoutinspect.dumps.retained import dump_retained
 from layoutinspect.dumps.weights import dump_estimates, dump_stats
 from layoutinspect.errors import InputError
-from layoutinspect.render import heapdump as render, heapdump_chart, retained as render_retained
+from layoutinspect.render import (
+    advice as render_advice,
+    heapdump as render,
+    heapdump_chart,
+    retained as render_retained,
+)
 from layoutinspect.render.document import Document
 
 HeapArgument = Annotated[
@@ -178,5 +184,37 @@ def duplicates(
         lambda: Document("Duplicates in the heap", render.duplicates_blocks(results, top)),
         json=lambda: render.duplicates_json(results),
         csv=lambda: render.duplicates_csv(results),
+    )
+    finish(results)
+
+
+@command(app, _FORMATS, progress=_PROGRESS)
+def advise(
+    call: Call,
+    file: DumpArgument,
+    vm: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--vm",
+            metavar="VM",
+            show_default=False,
+            help="The VM to price the changes on. Flags alone are added to the VM that made the file. Repeatable.",
+        ),
+    ] = None,
+    values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Changes to list; JSON and CSV have all.")] = 15,
+) -> None:
+    """What to change, and the bytes that each change saves.
+
+    \b
+    Examples:
+      layoutinspect heapdump advise app.hprof
+      layoutinspect heapdump advise app.hprof --vm -Xmx8g --values -o advice.html
+    """
+    results = dump_advice(file, vm or (), values=values, **call.options)
+    call.emit(
+        lambda: render_advice.document(results, top),
+        json=lambda: render_advice.as_json(results),
+        csv=lambda: render_advice.advice_csv(results),
     )
     finish(results)

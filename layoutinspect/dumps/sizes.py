@@ -1,11 +1,11 @@
 """The sizes of dumped objects on one VM."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
-from layoutinspect.classfile.shape import ACC_ABSTRACT, ClassShape, Contended
+from layoutinspect.classfile.shape import ACC_ABSTRACT, ClassShape, Contended, Field
 from layoutinspect.classpath.jdk import Jdk, Version
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.classpath.source import Source
@@ -114,6 +114,18 @@ class Sizes:
             self._failed.update(dict.fromkeys(chain, error))
             raise
         return self._done[class_id][0]
+
+    def edited(self, class_id: int, edit: Callable[[ClassShape], ClassShape], added: Sequence[Field]) -> ClassLayout:
+        """With the class and its superclasses outside the JDK edited. Fields are `added` in a new subclass."""
+        chain, layout = [], self.instance(class_id)
+        while class_id and not self._shapes.of(dumped := self._classes[class_id])[1]:
+            chain.append(self.typed.of(dumped) if self.typed else self._shapes.of(dumped)[0])
+            class_id = dumped.superclass
+        parent = self.instance(class_id) if chain and class_id else layout
+        for shape in reversed(chain):
+            parent = self._layouts.lay_out(edit(shape), parent=parent)
+        subclass = ClassShape(f"{layout.name}$Subclass", layout.name, ACC_ABSTRACT, tuple(added))
+        return self._layouts.lay_out(subclass, parent=parent) if added else parent
 
     def mirror(self, dumped: DumpedClass) -> tuple[int, int]:
         """The size of a class's `java.lang.Class` object, and the bytes of its static fields."""

@@ -18,6 +18,7 @@ Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 Indexes = NDArray[np.uint32]
 
+_ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _jit: Any = numba.njit
 _jitable: Any = register_jitable
 
@@ -59,3 +60,10 @@ def u4(data: Bytes, at: int) -> np.int64:
 @helper
 def identifier(data: Bytes, at: int, size: int) -> np.int64:
     return u4(data, at) if size == 4 else u4(data, at) << 32 | u4(data, at + 4)
+
+
+@helper
+def mixed(state: Any, word: Any) -> Any:
+    state = (state ^ np.uint64(word)) * _ODD
+    state = (state ^ state >> np.uint64(32)) * _OTHER_ODD
+    return state ^ state >> np.uint64(29)

@@ -50,6 +50,8 @@ class Release(Struct, frozen=True, kw_only=True):
     shenandoah_margin_regions: int
     g1_heap_margin: int
     largest_g1_region: int
+    g1_sizes_regions_from_largest_heap: bool
+    """And rounds up. Before, it took the mean of -Xms and -Xmx, and rounded down."""
     largest_class_space: int
     ram_flags_outrank_compressed_oops: bool
     """Whether a heap sized by MaxRAM or MaxRAMPercentage may grow past the reach of compressed oops."""
@@ -106,6 +108,7 @@ def facts(release: int) -> Release:
         collectors_without_cards=("UseEpsilonGC", "UseShenandoahGC") if release >= 26 else (),
         shenandoah_margin_regions=2 if release == 26 else 1,
         g1_heap_margin=(512 if 18 <= release <= 24 else 32) * MIB,
+        g1_sizes_regions_from_largest_heap=release >= 15,
         largest_g1_region=(512 if release >= 18 else 32) * MIB,
         largest_class_space=(4 if release >= 23 else 3) * GIB,
         ram_flags_outrank_compressed_oops=release >= 13,

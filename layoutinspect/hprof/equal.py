@@ -3,13 +3,13 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from layoutinspect.errors import InputError
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, identifier, kernel
+from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, identifier, kernel, mixed
 from layoutinspect.hprof.finder import StringFields
 from layoutinspect.hprof.reader import Batch
 from layoutinspect.hprof.scanner import (
@@ -38,7 +38,6 @@ _STRINGS, _TEXTS = 1 << _PART_BITS, (1 << _PART_BITS) + 1
 """Equal objects fall into the same part, and each part is small enough to be searched in the processor's cache.
 Strings, and the arrays that they might own, have a part each."""
 
-_ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 _TELLING_LENGTHS = 20
 _LONGEST_TELLING = 1 << 12
@@ -74,13 +73,6 @@ class Equal(NamedTuple):
     """Whether no two primitive arrays of one type and length differ, byte[] and char[] aside."""
 
 
-@helper
-def _mixed(state: Any, word: Any) -> Any:
-    state = (state ^ np.uint64(word)) * _ODD
-    state = (state ^ state >> np.uint64(32)) * _OTHER_ODD
-    return state ^ state >> np.uint64(29)
-
-
 @kernel("u1[::1], i8[:, ::1], i8, UniTuple(i8, 3), i8, i8[:, ::1], u1[::1]")
 def _describe(
     data: Bytes,
@@ -102,18 +94,18 @@ def _describe(
             kept[row, _SHAPE] = data[at + coder_offset] if coder_offset >= 0 else 0
             parts[row] = _STRINGS
             continue
-        digest = _mixed(_mixed(_ODD, type_), shape)
+        digest = mixed(mixed(np.uint64(1 << 63), type_), shape)
         if size > LARGE:
-            digest = _mixed(digest, large_digest)
+            digest = mixed(digest, large_digest)
         else:
             end = at + size
             while at + 8 <= end:
-                digest = _mixed(digest, identifier(data, at, 8))
+                digest = mixed(digest, identifier(data, at, 8))
                 at += 8
             tail = 0
             for index in range(at, end):
                 tail = tail << 8 | data[np.uint64(index)]
-            digest = _mixed(digest, tail)
+            digest = mixed(digest, tail)
         kept[row, _DIGEST] = np.int64(digest)
         kept[row, _SHAPE] = shape
         is_text = kind == PRIMITIVE_ARRAY and (type_ == BYTE or type_ == CHAR)  # noqa: SIM109 (quicker to compile)
@@ -125,7 +117,7 @@ def _find_firsts(keys: Numbers, multiplier: np.uint64, table: Indexes, firsts: I
     """`table` is all zeros, and its length is a power of two above that of `keys`."""
     mask = np.uint64(len(table) - 1)
     for row in range(len(keys)):
-        place = _mixed(multiplier, keys[row]) & mask
+        place = mixed(multiplier, keys[row]) & mask
         while table[place] and keys[table[place] - 1] != keys[row]:
             place = (place + np.uint64(1)) & mask
         if not table[place]:

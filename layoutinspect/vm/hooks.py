@@ -22,3 +22,9 @@ def layoutinspect_policies() -> Iterable[type[Policy]]:
 def layoutinspect_vms() -> Iterable[type[VMFamily]]:
     """The whole VMs that the first word of `--vm` may choose."""
     raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_advisers() -> Iterable[type]:
+    """Subclasses of `Adviser` and `CollectionModel`. It is called only when advice is asked for."""
+    raise NotImplementedError

@@ -23,6 +23,7 @@ VM_KIND = "vm"
 KINDS = {base.kind: base for base in (HeaderFormat, FieldPlacement, MarkFormat, Allocator, AccessMode, Flattening)}
 
 _BUILT_IN_MODULES = ("layoutinspect.hotspot.plugin",)
+_LATER_HOOKS = {"layoutinspect_advisers"}
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
 
 
@@ -71,6 +72,21 @@ class Registry:
             if found or not self._load_next():
                 return found
 
+    def provided(self, hook: str, built_in: object) -> list[tuple[str, object]]:
+        """What plugins return from a hook that one job needs, each with its origin. That job has `built_in`."""
+        self.all()
+        if not self._manager.is_registered(built_in):
+            self._manager.register(built_in, name=f"{hook} {BUILT_IN}")
+        found: list[tuple[str, object]] = []
+        implementations = getattr(self._manager.hook, hook).get_hookimpls()
+        for each in sorted(implementations, key=lambda each: each.plugin is not built_in):
+            origin = each.plugin_name.partition(" ")[2]
+            try:
+                found += [(origin, provided) for provided in each.function()]
+            except Exception as error:
+                raise PluginError(str(BrokenPlugin(origin, crash_in_words(error)))) from error
+        return found
+
     def _loaders(self, plugins: list[object]) -> Iterator[tuple[str, Callable[[], object]]]:
         for module in _BUILT_IN_MODULES:
             yield BUILT_IN, partial(importlib.import_module, module)
@@ -113,7 +129,7 @@ class Registry:
                     if taken and taken.provided is not provided:
                         raise PluginError(f"the name {offer.name} is taken ({taken.origin})")
                     offers[offer.name] = taken or offer
-        if not offers:
+        if not offers and not _LATER_HOOKS & {each.name for each in self._manager.get_hookcallers(plugin) or ()}:
             raise PluginError("it registers nothing; is @hookimpl missing, or the hook's name misspelt?")
         return offers
 

@@ -1,0 +1,64 @@
+"""`heapdump advise` as JSON and CSV, and as a document."""
+
+from collections.abc import Iterator, Sequence
+
+from layoutinspect.dumps.results import DumpAdvice
+from layoutinspect.graph.advice.results import Suggestion
+from layoutinspect.render import json
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
+from layoutinspect.render.heapdump import left_out, share
+from layoutinspect.render.heapdump_chart import in_units
+from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, vm_lines
+
+
+def as_json(results: Sequence[DumpAdvice]) -> bytes:
+    keys = ("total", "saving", "saving_in_code", "best_vm", "advice")
+    return json.document(json.entry(each, **{key: getattr(each, key) for key in keys}) for each in results)
+
+
+def advice_csv(results: Sequence[DumpAdvice]) -> bytes:
+    rows = []
+    for result in results:
+        spec, closing = csv_text(result.vm.spec), (result.vm.confidence, caveat_kinds(result))
+        for each in result.advice:
+            names = map(csv_text, (each.kind, each.holder or ""))
+            rows.append((spec, *names, each.saving, csv_text(each.text), *closing))
+    return as_csv([("vm", "kind", "holder", "saving", "text", "confidence", "rests_on"), *rows])
+
+
+def document(results: Sequence[DumpAdvice], top: int) -> Document:
+    blocks = (block for result in results for block in (Lines(list(vm_lines(result))), *advice_blocks(result, top)))
+    return Document("What to change", [Caveats(caveat_lines(results)), *blocks])
+
+
+def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
+    shown = list(enumerate(result.advice[:top], 1))
+    if shown:
+        rows = [
+            (at, f"{each.saving:,}", share(each.saving, result.total), each.kind, _where(each)) for at, each in shown
+        ]
+        yield Table(("", "SAVING", "SHARE", "KIND", "HOLDER"), rows, "rrrll")
+        yield Lines(list(left_out(result.advice, top)))
+    for at, each in shown:
+        yield Heading(f"{at}. {_where(each)}: {in_units(each.saving)}", is_minor=True)
+        yield Paragraph(each.text)
+    yield Lines(list(_summary(result)))
+
+
+def _where(suggestion: Suggestion) -> str:
+    holder = suggestion.holder or ("the VM" if suggestion.kind == "vm-flag" else "local variables")
+    return f"{holder} and {len(suggestion.together_with)} more" if suggestion.together_with else holder
+
+
+def _summary(result: DumpAdvice) -> Iterator[str]:
+    def saved(saving: int) -> str:
+        return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *caveat_kinds(result).split())
+
+    yield f"{result.total:,} bytes ({in_units(result.total)}) are live."
+    if not result.advice:
+        yield "Nothing was found that would save 1 KiB."
+    elif result.best_vm:
+        yield f"The changes to code together save {saved(result.saving_in_code)}."
+        yield f'On "{result.best_vm}" too, they save {saved(result.saving)}.'
+    else:
+        yield f"The changes together save {saved(result.saving)}."
