@@ -8,7 +8,7 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.advice.library import STRING, is_of_the_jdk, may_be_value
 from layoutinspect.graph.advice.values import DATA, FieldTable, signed
-from layoutinspect.graph.columns import STRETCH, column, rest
+from layoutinspect.graph.columns import STRETCH, column, rest, stretches
 from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, kernel, mixed
 from layoutinspect.graph.model import Strength
 from layoutinspect.graph.reach import Reach
@@ -38,6 +38,7 @@ class Equality:
         size = 1 << (len(objects) * 3 // 2).bit_length()
         kept = np.empty(len(objects), np.uint32)
         _share(objects, self._digests, self._states, references, column(2 * size, np.uint32), kept)
+        rest(self._digests)
         return kept
 
     def _digest(self) -> None:
@@ -45,12 +46,12 @@ class Equality:
         self._digests, self._states = column(len(graph), np.int64), column(len(graph), np.uint8)
         self._states[self.known_by_identity] = self._states[0] = _IDENTITY
         widths = [PRIMITIVE_SIZES.get(each.element, 0) if each.kind == "array" else -1 for each in graph.types]
-        _digest_all(
-            (graph.type_of, graph.starts, graph.targets, graph.length), graph.data, graph.position,
-            self._reach.strength, self._is_value, np.array(widths, np.int64), table.starts, table.rows,
-            self._states, self._digests, column(len(graph), np.uint32),
-        )  # fmt: skip
-        rest(graph.data, graph.position)
+        columns, stack = (graph.type_of, graph.starts, graph.targets, graph.length), column(len(graph), np.uint32)
+        by_type = self._is_value, np.array(widths, np.int64), table.starts, table.rows
+        given = columns, graph.data, graph.position, self._reach.strength, *by_type, self._states, self._digests, stack
+        for rows in stretches(len(graph)):
+            _digest_all(*given, rows.start, rows.stop)
+            rest(graph.data, graph.position, graph.length)
 
     def _known_by_identity(self) -> Indexes:
         graph, found = self._graph, [np.zeros(1, np.uint32)]
@@ -103,7 +104,8 @@ def _of_bytes(digest: Any, data: Bytes, start: Any, size: Any) -> Any:
 
 
 @kernel(
-    f"UniTuple(u4[::1], 4), {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[::1], i8[:, ::1], u1[::1], i8[::1], u4[::1]"
+    f"UniTuple(u4[::1], 4), {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[::1], i8[:, ::1], u1[::1], i8[::1], u4[::1],"
+    " i8, i8"
 )
 def _digest_all(
     columns: tuple[Indexes, ...],
@@ -117,10 +119,12 @@ def _digest_all(
     states: Bytes,
     digests: Numbers,
     stack: Indexes,
+    start: int,
+    stop: int,
 ) -> None:
     """Depth first. While an object waits for another, its digest is the field or element that it has come to."""
     type_of, starts, targets, length = columns
-    for first in range(1, len(type_of)):
+    for first in range(start, stop):
         if strength[first] == _GARBAGE or states[first] != _NEW or not is_value[type_of[first]]:
             continue
         stack[0], depth, states[first] = first, 1, _OPEN

@@ -134,7 +134,7 @@ class NarrowField(Adviser):
                 name = PRIMITIVE_NAMES[new]
                 yield Proposal(
                     field.member,
-                    f"The {PRIMITIVE_NAMES[old]} fits in the type {name} in all {amount(field.count)} instances.",
+                    f"In all {amount(field.count)} instances, this {PRIMITIVE_NAMES[old]} fits the type {name}.",
                     f"Declare it {name}, if no other value can occur.",
                     "" if old == "D" else f"It runs from {field.least:,} to {field.most:,}.",
                     becomes=new,
@@ -267,17 +267,19 @@ class VMFlag(Adviser):
         found = steps = list(survey.origin.leaner_vms(vm))
         while steps and (further := list(survey.origin.leaner_vms(steps[0]))):
             steps = further
-        for other in {_traits(each): each for each in [*steps[:1], *found][::-1]}.values():
-            changes = [
-                f"{new} in place of {old}" for old, new in zip(_traits(vm), _traits(other), strict=True) if old != new
-            ]
-            yield Proposal(None, f"Objects would have {' and '.join(changes)}.", f'Run on "{other.spec}".', vm=other)
+        for other in {(each.machine.release, _traits(each)): each for each in [*steps[:1], *found][::-1]}.values():
+            pairs = zip(_traits(vm), _traits(other), strict=True)
+            changes = " and ".join(f"{new} in place of {old}" for old, new in pairs if old != new)
+            change = f'Run on "{other.spec}".'
+            if other.machine.release != vm.machine.release:
+                change = f"Move to JDK {other.machine.release}. {change}"
+            seen = f"Objects would have {changes}." if changes else "The JDK's own objects would be smaller."
+            yield Proposal(None, seen, change, vm=other)
 
 
 def _traits(vm: VM) -> tuple[str, ...]:
     machine = vm.machine
     return (
-        f"the layouts of JDK {machine.release}",
         f"{vm.header.size}-byte headers",
         f"{machine.reference_size}-byte references",
         f"{machine.alignment}-byte alignment",

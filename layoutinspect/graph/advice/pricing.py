@@ -48,6 +48,7 @@ class Pricer:
         saving += sum(map(self._of_resize, resizes))
         for objects in (freed, *(each.objects for each in resizes)):
             self._is_gone[objects] = 0
+        rest(self._weights)
         return saving
 
     def of_layouts(self, proposals: Sequence[Proposal], freed: Indexes = _NOTHING) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from layoutinspect.graph.advice.library import holds_contents, is_editable, is_node, points_back
-from layoutinspect.graph.columns import column
+from layoutinspect.graph.columns import column, rest
 from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel
 from layoutinspect.graph.links import ELEMENT, LINKS, label_at
 from layoutinspect.graph.model import Member, Strength
@@ -45,12 +45,15 @@ class References:
         ]
         self._targets, self._freed = column(len(graph.targets), np.uint32), column(len(graph), np.uint32)
         self._targets[:] = graph.targets
+        rest(self._targets, slots, objects)
 
     def freed(self, slots: Indexes, targets: Indexes, is_freed: Bytes) -> Indexes:
         """What nothing would refer to if the slots had those targets; it is marked too. Of two targets, null wins."""
         links = tuple(self._graph.links._replace(targets=self._targets))
         count = _release(links, self._graph.targets, self._roles, self.counts, slots, targets, is_freed, self._freed)
-        return self._freed[:count].copy()
+        freed = self._freed[:count].copy()
+        rest(self._freed)
+        return freed
 
 
 def _role(member: Member) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.advice.library import is_editable, tells_value
+from layoutinspect.graph.columns import rest, stretches
 from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, kernel, u4
 from layoutinspect.graph.model import Member, Strength, Type
 from layoutinspect.graph.objects import Graph
@@ -76,10 +77,10 @@ def field_values(graph: Graph, table: FieldTable, strength: Bytes, counts: Numbe
     )
     seen = np.zeros((len(table.rows), 4), np.int64)
     seen[:, _LEAST], seen[:, _MOST] = np.iinfo(np.int64).max, np.iinfo(np.int64).min
-    _observe(
-        graph.type_of, graph.starts, graph.targets, graph.data, graph.position, strength, is_wanted,
-        table.starts, table.rows, seen,
-    )  # fmt: skip
+    columns = graph.type_of, graph.starts, graph.targets, graph.data, graph.position, strength
+    for rows in stretches(len(graph)):
+        _observe(*columns, is_wanted, table.starts, table.rows, seen, rows.start, rows.stop)
+        rest(graph.data, graph.position)
     found: dict[Member, FieldValues] = {}
     for type_ in (graph.types[number] for number in np.flatnonzero(is_wanted * counts).tolist()):
         rows = slice(*table.starts[type_.number : type_.number + 2])
@@ -126,7 +127,7 @@ def _fits_float(bits: Any) -> Any:
     return not bits << 1 or (not bits & (1 << 29) - 1 and (exponent == 0x7FF or -126 <= exponent - 1023 <= 127))
 
 
-@kernel(f"u4[::1], u4[::1], u4[::1], {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[:, ::1], i8[:, ::1]")
+@kernel(f"u4[::1], u4[::1], u4[::1], {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[:, ::1], i8[:, ::1], i8, i8")
 def _observe(
     type_of: Indexes,
     starts: Indexes,
@@ -138,8 +139,10 @@ def _observe(
     row_starts: Numbers,
     rows: Numbers,
     seen: Numbers,
+    start: int,
+    stop: int,
 ) -> None:
-    for object_ in range(1, len(type_of)):
+    for object_ in range(start, stop):
         type_ = type_of[object_]
         if strength[object_] == _GARBAGE or not is_wanted[type_]:
             continue
