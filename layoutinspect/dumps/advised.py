@@ -8,21 +8,22 @@ from msgspec.structs import replace
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.shape import ACC_STATIC, ClassShape, Field
-from layoutinspect.dumps.choices import Source, chosen, single_changes, whole_vms
+from layoutinspect.dumps.choices import Source, chosen, single_changes
 from layoutinspect.dumps.graphed import GraphedHeap
 from layoutinspect.dumps.results import DumpAdvice
 from layoutinspect.errors import InputError, VMError
 from layoutinspect.graph.advice.counsel import Counsel
 from layoutinspect.graph.advice.ranking import Ranking
-from layoutinspect.graph.advice.survey import Survey
+from layoutinspect.graph.columns import STRETCH
 from layoutinspect.graph.compiled import Indexes, Numbers
 from layoutinspect.graph.model import Member, Type
+from layoutinspect.graph.objects import Graph
 from layoutinspect.hotspot.regions import REGION_SIZES, region_size, states_region_size
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
 from layoutinspect.workspace import VMs, Workspace
 
-_TELLING_ARRAYS = 2
+_TELLING_ARRAYS, _CACHED_INTEGERS = 2, 256
 _LEAST_GAIN = 0.005
 """Of the heap, for another VM to be worth naming."""
 
@@ -30,8 +31,8 @@ _LEAST_GAIN = 0.005
 class DumpOrigin:
     """See `Origin`."""
 
-    def __init__(self, dumped: GraphedHeap, registry: Registry, stated: Sequence[VM]) -> None:
-        self._dumped, self._heap, self._registry, self._stated = dumped, dumped.heap, registry, stated
+    def __init__(self, dumped: GraphedHeap, registry: Registry) -> None:
+        self._dumped, self._heap, self._registry = dumped, dumped.heap, registry
         self._total = cache(lambda vm: dumped.weigh(vm).total)
         self.caveats: dict[str, list[Caveat]] = {}
         """By the spec of a VM whose regions were inferred."""
@@ -56,7 +57,7 @@ class DumpOrigin:
 
     def leaner_vms(self, vm: VM) -> list[VM]:
         found = []
-        for other, _ in single_changes(Source(vm, vm in self._stated, []), self._registry):
+        for other, _ in single_changes(Source(vm, False, []), self._registry):
             with suppress(VMError):
                 if self._total(other) < (1 - _LEAST_GAIN) * self._total(vm):
                     found.append(other)
@@ -72,18 +73,32 @@ class DumpOrigin:
             for region in reversed(REGION_SIZES):
                 starts = graph.address[live[sizes > region // 2]]
                 if len(starts) >= _TELLING_ARRAYS and not (starts % region).any():
-                    text = f"By the addresses of large arrays, the collector is G1 with regions of {region >> 20} MiB."
-                    self.caveats[vm.spec] = [Caveat("assumed", text)]
+                    text = f"By the addresses of large arrays, G1 made the dump, with regions of {region >> 20} MiB."
+                    self.caveats[vm.spec] = [Caveat("assumed", f"{text} To be sure, give its -Xmx with --vm.")]
                     return region
         return None
 
 
 def advice_on(dumped: GraphedHeap, workspace: Workspace, vms: VMs = (), values: bool = False) -> list[DumpAdvice]:
-    if dumped.heap.has_blank_fields:
-        raise InputError("it was sanitised: its fields are overwritten, and advice rests on their values")
+    """Raises InputError if the fields were overwritten, or the JDK's basic classes lack one."""
+    try:
+        if dumped.heap.has_blank_fields or _integers_are_alike(dumped.graph):
+            raise InputError("it was sanitised: its fields are overwritten, and advice rests on their values")
+        return _advice_on(dumped, workspace, vms, values)
+    except KeyError as error:
+        raise InputError(f"its JDK classes are not those of any known release: {error.args[0]}") from None
+
+
+def _integers_are_alike(graph: Graph) -> bool:
+    """The JDK's own cache alone holds many that differ."""
+    integers = graph.instances("java.lang.Integer")[:STRETCH]
+    return len(integers) >= _CACHED_INTEGERS and not graph.values(integers, "value").any()
+
+
+def _advice_on(dumped: GraphedHeap, workspace: Workspace, vms: VMs, values: bool) -> list[DumpAdvice]:
     choices, counsel = chosen(vms, dumped.heap.source, workspace.registry), Counsel(workspace.registry)
-    origin = DumpOrigin(dumped, workspace.registry, workspace.vms if whole_vms(vms) else ())
-    survey, results = Survey(dumped.graph, origin, counsel.models, dumped.advance), []
+    origin = DumpOrigin(dumped, workspace.registry)
+    survey, results = counsel.survey(dumped.graph, origin, dumped.advance), []
     for at, (vm, caveats) in enumerate(choices):
         stats, proposals = dumped.weigh(vm, caveats), counsel.proposals(survey, vm)
         if not at:
@@ -93,6 +108,8 @@ def advice_on(dumped: GraphedHeap, workspace: Workspace, vms: VMs = (), values: 
         caveats = [*stats.caveats, *dumped.unseen_stacks, *survey.caveats]
         if any(each.kind == "humongous" for each in advice):
             caveats += origin.caveats.get(vm.spec, [])
+        if vm.machine.has_value_classes:
+            caveats.append(Caveat("estimated", "An edit of a value class is priced as if no instance were flat."))
         found = dumped.findings(vm, caveats)
         found["notes"] += survey.notes
         results.append(

@@ -148,6 +148,7 @@ _LOOKALIKES = frozenset(
         "AllocatePrefetchInstr",
         "MinSurvivorRatio",
         "EliminateAllocationFieldsLimit",
+        "StressEliminateAllocations",
     }
 )
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_FINAL, ACC_INTERFACE, ACC_STATIC, ACC_SYNCHRONIZED
 from layoutinspect.classpath.globs import Filter, no_match
+from layoutinspect.classpath.linkage import Linkages
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.classpath.names import resolve_name
 from layoutinspect.classpath.source import Source
@@ -60,10 +61,9 @@ def _matches(glob: str, classes: ClassPath) -> list[str]:
             return [resolve_name(glob, classes)]
         except InputError as error:
             raise InputError(f"--value {error}") from None
-    wanted = Filter((glob,))
-    names = wanted.apply(classes.user_names())
-    if not names and not _WILDCARD.match(glob):  # "*Date" does not mean the JDK's
-        names = wanted.apply(classes.jdk_names())
+    names = Filter((glob,)).apply(classes.user_names())
+    if glob.startswith("java."):  # "*Date" does not mean the JDK's
+        names += Filter((glob,)).apply(classes.jdk_names())
     if not names:
         raise InputError(f"--value {no_match(glob, classes.user_names())}")
     return sorted(set(names))
@@ -73,8 +73,6 @@ class _Judge:
     """The rules of JEP 401 that a class file shows without its code."""
 
     def __init__(self, classes: ClassPath, wanted: set[str]) -> None:
-        from layoutinspect.classpath.linkage import Linkages  # a plain `show` needs no methods
-
         self.wanted = wanted
         self._classes = classes
         self._linkages = Linkages(classes)

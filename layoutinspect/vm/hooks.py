@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from layoutinspect.vm.policies import Policy, VMFamily
+from layoutinspect.vm.policies import Extension, Policy, VMFamily
 
 PROJECT = "layoutinspect"
 
@@ -25,6 +25,18 @@ def layoutinspect_vms() -> Iterable[type[VMFamily]]:
 
 
 @hookspec
-def layoutinspect_advisers() -> Iterable[type]:
-    """Subclasses of `Adviser` and `CollectionModel`. It is called only when advice is asked for."""
+def layoutinspect_rules() -> Iterable[type[Extension]]:
+    """The `Limit` classes whose names a rule of the gate may use as keys."""
+    raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_formats() -> Iterable[type[Extension]]:
+    """The `OutputFormat` classes that `--format` may choose."""
+    raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_advisers() -> Iterable[type[Extension]]:
+    """The `Adviser` and `CollectionModel` classes of `heapdump advise`."""
     raise NotImplementedError

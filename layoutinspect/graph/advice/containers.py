@@ -1,14 +1,19 @@
 """How collections keep their contents. This needs no knowledge of the release: the fields tell."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from layoutinspect.graph.compiled import Indexes, Numbers
 from layoutinspect.graph.model import Type
-from layoutinspect.graph.objects import Graph
+from layoutinspect.vm.policies import Extension
+
+if TYPE_CHECKING:
+    from layoutinspect.graph.compiled import Indexes, Numbers
+    from layoutinspect.graph.objects import Graph
 
 
 class Instances:
@@ -23,9 +28,10 @@ class Instances:
         return self.graph.values(self.objects, member)
 
 
-class CollectionModel:
+class CollectionModel(Extension):
     """Extend it to tell `empty-collection` and `oversized-collection` about a class."""
 
+    kind = "collection"
     classes: ClassVar[Sequence[str]]
     """Binary names. Their subclasses can be oversized too, but are never taken for empty."""
     size: ClassVar[str] = "size"
@@ -39,6 +45,10 @@ class CollectionModel:
     is_shareable: ClassVar[bool] = True
     """Whether one empty instance can stand for all."""
     remedy: ClassVar[str] = "give the constructor the size"
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+        cls.summary = vars(cls).get("summary", ", ".join(each.rpartition(".")[2] for each in cls.classes))
 
     def sizes(self, instances: Instances) -> Numbers:
         return instances[self.size].astype(np.int64)

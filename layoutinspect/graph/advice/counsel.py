@@ -1,47 +1,46 @@
 """The advisers and the models of collections that are registered, and the calls to them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
 from layoutinspect.errors import LayoutInspectError, PluginError
-from layoutinspect.graph.advice import kinds
-from layoutinspect.graph.advice.containers import CollectionModel
-from layoutinspect.graph.advice.proposals import Adviser, Proposal
-from layoutinspect.graph.advice.survey import Survey
+from layoutinspect.graph.advice.containers import CollectionModel, Instances
+from layoutinspect.graph.advice.proposals import Proposal
+from layoutinspect.graph.advice.survey import FEWEST, Origin, Survey
+from layoutinspect.graph.objects import Graph
 from layoutinspect.vm.model import VM
-from layoutinspect.vm.registry import BUILT_IN, Registry, crash_in_words
+from layoutinspect.vm.registry import BUILT_IN, Registered, Registry, crash_in_words
 
 
 class Counsel:
     def __init__(self, registry: Registry) -> None:
-        self.models: list[CollectionModel] = []
-        self._advisers: list[Adviser] = []
-        self._origins: dict[object, str] = {}
-        for origin, provided in registry.provided("layoutinspect_advisers", kinds):
-            with _blaming(origin):
-                if isinstance(provided, type) and issubclass(provided, Adviser) and hasattr(provided, "name"):
-                    self._advisers.append(adviser := provided())
-                    self._origins[adviser] = origin
-                elif (
-                    isinstance(provided, type)
-                    and issubclass(provided, CollectionModel)
-                    and hasattr(provided, "classes")
-                ):
-                    self.models.append(model := provided())
-                    self._origins[model] = origin
-                else:
-                    raise PluginError(
-                        f"the plugin {origin} registers {provided!r}, which is neither an Adviser with a `name` nor a"
-                        " CollectionModel with `classes`"
-                    )
+        self._advisers, self._models = (
+            {_made(each): each.origin for each in registry.extensions(kind).values()}
+            for kind in ("advice", "collection")
+        )
+
+    def survey(self, graph: Graph, origin: Origin, advance: Callable[[], None]) -> Survey:
+        survey = Survey(graph, origin, advance)
+        by_name = {name: model for model in self._models for name in model.classes}
+        for type_ in graph.types:
+            model = next((by_name[name] for name in type_.lineage if name in by_name), None)
+            if model and type_.kind == "instance" and survey.counts[type_.number]:
+                objects = survey.live(type_)
+                with _blaming(self._models[model]):
+                    try:
+                        _try(model, Instances(graph, type_, objects[:FEWEST]))
+                        survey.collections.append((model, Instances(graph, type_, objects)))
+                    except KeyError as error:
+                        survey.notes.append(f"A collection is passed over: {error.args[0]}.")
+        return survey
 
     def proposals(self, survey: Survey, vm: VM) -> list[Proposal]:
-        self._try_models(survey)
         found = []
-        for adviser in self._advisers:
-            with _blaming(origin := self._origins[adviser]):
+        for adviser, origin in self._advisers.items():
+            with _blaming(origin):
                 for proposal in adviser.propose(survey, vm):
                     proposal.kind = adviser.name
                     if origin != BUILT_IN:
@@ -50,17 +49,19 @@ class Counsel:
             survey.graph.rest()
         return found
 
-    def _try_models(self, survey: Survey) -> None:
-        """So that a plugin's fault is not laid at the door of the adviser that meets it."""
-        for model, instances in survey.collections() if set(self._origins.values()) != {BUILT_IN} else ():
-            with _blaming(self._origins[model]):
-                if field := model.wraps or model.array:
-                    survey.graph.length[instances[field]]
-                if (
-                    not model.wraps
-                    and model.lengths(instances, model.sizes(instances)).shape != instances.objects.shape
-                ):
-                    raise ValueError(f"{type(model).__name__} must give one length for each instance")
+
+def _made(offer: Registered) -> Any:
+    with _blaming(offer.origin):
+        return offer.provided()
+
+
+def _try(model: CollectionModel, instances: Instances) -> None:
+    """So that a model's fault is not laid at the door of the adviser that meets it."""
+    for name in filter(None, (model.wraps, model.array)):
+        if not any(each.name == name and each.is_reference for each in instances.type.members):
+            raise KeyError(f"{instances.type.name} has no reference field {name}")
+    if not model.wraps and model.lengths(instances, model.sizes(instances)).shape != instances.objects.shape:
+        raise ValueError(f"{type(model).__name__} must give one length for each instance")
 
 
 def _check(proposal: Proposal, survey: Survey) -> None:

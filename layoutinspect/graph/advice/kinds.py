@@ -1,7 +1,10 @@
 """The built-in kinds of advice. They register through the same hook as a plugin's."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,18 +12,19 @@ from layoutinspect.classfile.descriptors import PRIMITIVE_NAMES
 from layoutinspect.graph.advice import containers
 from layoutinspect.graph.advice.containers import CollectionModel, Instances
 from layoutinspect.graph.advice.library import BOXES, is_editable
-from layoutinspect.graph.advice.pricing import array_sizes
-from layoutinspect.graph.advice.proposals import Adviser, Proposal, Redirect, Resize
-from layoutinspect.graph.advice.references import Held
+from layoutinspect.graph.advice.proposals import Adviser, Proposal, Redirect, Resize, array_sizes
 from layoutinspect.graph.advice.spelling import amount, primitive, share, short, spelt, tally
-from layoutinspect.graph.advice.survey import Survey
-from layoutinspect.graph.advice.values import FieldValues
 from layoutinspect.graph.columns import stretches
-from layoutinspect.graph.compiled import Indexes, Numbers
 from layoutinspect.graph.model import Member
 from layoutinspect.hotspot.regions import REGION_SIZES, occupied
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
+
+if TYPE_CHECKING:  # listing the plugins must not load the kernels
+    from layoutinspect.graph.advice.references import Held
+    from layoutinspect.graph.advice.survey import Survey
+    from layoutinspect.graph.advice.values import FieldValues
+    from layoutinspect.graph.compiled import Indexes, Numbers
 
 
 def _unset(member: Member) -> str:
@@ -33,6 +37,7 @@ def _to_null(slots: Indexes) -> Redirect:
 
 class ConstantField(Adviser):
     name = "constant-field"
+    summary = "drop a field that has one value in every instance"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         for field in survey.fields:
@@ -52,6 +57,7 @@ class ConstantField(Adviser):
 
 class RareField(Adviser):
     name = "rare-field"
+    summary = "move a field that is nearly always null or zero to a subclass"
     most_set = 0.1
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
@@ -70,6 +76,7 @@ class RareField(Adviser):
 
 class Boxed(Adviser):
     name = "boxed"
+    summary = "hold the primitive in place of its box"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         types = survey.graph.types
@@ -100,13 +107,20 @@ class Boxed(Adviser):
                 redirects=[_to_null(held.slots)],
             )
 
+    def _may_change(self, held: Held, objects: Indexes, arrays: Indexes) -> Indexes:
+        """The rows of those that start with a box or nothing. What is static is often in a local variable too."""
+        graph, is_static = self._graph, not held.holder or held.holder.is_static
+        firsts = np.where(graph.length[arrays] > 0, graph.targets.take(graph.starts[arrays], mode="clip"), 0)
+        is_own = (self._survey.references.counts[objects] == 1) | is_static
+        return np.flatnonzero(is_own & (self._is_box[graph.type_of[firsts]] | (firsts == 0))).astype(np.uint32)
+
     def _sequences(self, held: Held) -> Iterator[Proposal]:
         """Arrays and ArrayLists of one kind of box, if nothing else refers to them."""
-        graph, counts = self._graph, self._survey.references.counts
+        graph = self._graph
         types = graph.type_of[held.objects]
         arrays, lists = (np.unique(held.objects[is_kind[types]]) for is_kind in (self._is_array, self._is_list))
-        if held.holder and not held.holder.is_static:  # a static one is often in a local variable too
-            arrays, lists = arrays[counts[arrays] == 1], lists[counts[lists] == 1]
+        arrays = arrays[self._may_change(held, arrays, arrays)]
+        lists = lists[self._may_change(held, lists, graph.values(lists, "elementData"))]
         contents = graph.elements(np.concatenate([arrays, graph.values(lists, "elementData")]))
         sizes = np.concatenate([graph.length[arrays], graph.values(lists, "size")]).astype(np.int64)
         boxes = contents[contents != 0]
@@ -125,6 +139,7 @@ class Boxed(Adviser):
 
 class NarrowField(Adviser):
     name = "narrow-field"
+    summary = "give a field the narrowest type that holds every value seen"
     bits = (("B", 8), ("S", 16), ("I", 32), ("J", 64))
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
@@ -151,6 +166,7 @@ class NarrowField(Adviser):
 
 class EmptyCollection(Adviser):
     name = "empty-collection"
+    summary = "share one empty collection or array"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         for held in survey.held:
@@ -170,10 +186,11 @@ class EmptyCollection(Adviser):
 
 class OversizedCollection(Adviser):
     name = "oversized-collection"
+    summary = "give a collection the smallest capacity that holds its contents"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         by_holder = defaultdict(list)
-        for model, instances in survey.collections():
+        for model, instances in survey.collections:
             for label, part in self._parts(survey, model, instances) if model.array else ():
                 by_holder[label].append(part)
         for label, parts in by_holder.items():
@@ -212,6 +229,7 @@ class OversizedCollection(Adviser):
 
 class Duplicate(Adviser):
     name = "duplicate"
+    summary = "share objects that are equal all the way down"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         for held in survey.held:
@@ -237,6 +255,7 @@ class Duplicate(Adviser):
 
 class Humongous(Adviser):
     name = "humongous"
+    summary = "size arrays to fit G1's regions"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         graph, least = survey.graph, REGION_SIZES[0] // 32  # no shorter array fills half a region
@@ -261,6 +280,7 @@ class Humongous(Adviser):
 
 class VMFlag(Adviser):
     name = "vm-flag"
+    summary = "run with another flag or release"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
         """Each single step, and where the best steps lead one after another."""
@@ -273,6 +293,8 @@ class VMFlag(Adviser):
             change = f'Run on "{other.spec}".'
             if other.machine.release != vm.machine.release:
                 change = f"Move to JDK {other.machine.release}. {change}"
+            if other.machine.reference_size < vm.machine.reference_size:
+                change += " That needs a collector other than ZGC, and a heap that such references reach."
             seen = f"Objects would have {changes}." if changes else "The JDK's own objects would be smaller."
             yield Proposal(None, seen, change, vm=other)
 

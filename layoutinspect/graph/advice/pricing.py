@@ -6,13 +6,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
-from layoutinspect.graph.advice.proposals import Proposal, Resize
+from layoutinspect.graph.advice.proposals import Proposal, Resize, array_sizes
 from layoutinspect.graph.advice.survey import Survey
 from layoutinspect.graph.columns import column, rest, stretches
-from layoutinspect.graph.compiled import Indexes, Numbers
+from layoutinspect.graph.compiled import Indexes
 from layoutinspect.graph.model import Member, Strength, Type
-from layoutinspect.graph.objects import Objects
 from layoutinspect.vm.model import VM
 
 _NOTHING = np.empty(0, np.uint32)
@@ -94,12 +92,6 @@ class Pricer:
             widths = (weights[rows] - vm.header.array_base(1)) // old[rows]
             sizes[rows] = array_sizes(vm, "B", widths * lengths[rows])
         return int(weights.sum() - sizes.sum())
-
-
-def array_sizes(vm: VM, element: str, lengths: Objects) -> Numbers:
-    width = PRIMITIVE_SIZES.get(element, vm.machine.reference_size)
-    ends: Numbers = vm.header.array_base(width) + width * lengths.astype(np.int64)
-    return ends + -ends % vm.machine.alignment
 
 
 def _joined(columns: Iterable[Indexes]) -> Indexes:

@@ -1,14 +1,23 @@
 """A change to a heap, in terms that can be priced on any VM, alone or with others."""
 
-from abc import ABC, abstractmethod
+from __future__ import annotations
+
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from layoutinspect.graph.advice.survey import Survey
-from layoutinspect.graph.compiled import Indexes, Numbers
+import numpy as np
+
+from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.model import Member
 from layoutinspect.vm.model import VM
+from layoutinspect.vm.policies import Extension
+
+if TYPE_CHECKING:  # listing the plugins must not load the kernels
+    from layoutinspect.graph.advice.survey import Survey
+    from layoutinspect.graph.compiled import Indexes, Numbers
+    from layoutinspect.graph.objects import Objects
 
 
 class Redirect(NamedTuple):
@@ -48,11 +57,16 @@ class Proposal:
     kind: str = field(default="", init=False)
 
 
-class Adviser(ABC):
-    """One kind of advice. It only proposes: what saves too little is dropped, and the rest is priced and ranked."""
+class Adviser(Extension):
+    """One kind of advice, which its `name` names. It only proposes; the pricing is done for it."""
 
-    name: ClassVar[str]
-    """The `kind` of its advice."""
+    kind = "advice"
 
     @abstractmethod
     def propose(self, survey: Survey, vm: VM) -> Iterable[Proposal]: ...
+
+
+def array_sizes(vm: VM, element: str, lengths: Objects) -> Numbers:
+    width = PRIMITIVE_SIZES.get(element, vm.machine.reference_size)
+    ends: Numbers = vm.header.array_base(width) + width * lengths.astype(np.int64)
+    return ends + -ends % vm.machine.alignment

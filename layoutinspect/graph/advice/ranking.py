@@ -22,7 +22,7 @@ class Ranking:
         self._survey, self._pricer = survey, Pricer(survey, vm)
         self.total = self._pricer.total
         self._alone = {each: self._pricer.saving([each]) for each in proposals if not each.vm}
-        self._offers: dict[Group, int] = {(each,): won for each, won in self._alone.items() if won >= LEAST_SAVING}
+        self._offers: dict[Group, int] = {(each,): won for each, won in self._alone.items() if won >= _least(each)}
         self._offered = {each for (each,) in self._offers}
         candidates = self._one_for_each_field()
         self._offer_fields_together(candidates)
@@ -107,6 +107,11 @@ class Ranking:
                 self._offers[each,] = saving
                 if (with_all := saving + pricer.saving(chosen)) > self.saving:
                     self.saving, self.best_vm = with_all, each.vm
+
+
+def _least(proposal: Proposal) -> int:
+    """Among what no field holds is the VM's own data, which has some waste that nobody can change."""
+    return LEAST_SAVING if proposal.holder else 32 * LEAST_SAVING
 
 
 def _name(holder: Member | None) -> str | None:

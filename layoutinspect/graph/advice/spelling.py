@@ -1,13 +1,17 @@
 """Counts and values in words."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from layoutinspect.graph.advice.library import BOXES, STRING
-from layoutinspect.graph.objects import Graph
+
+if TYPE_CHECKING:
+    from layoutinspect.graph.objects import Graph
 
 _MOST_CHARACTERS, _MOST_ITEMS, _MOST_CLASSES = 60, 8, 3
 

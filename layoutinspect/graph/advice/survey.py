@@ -1,6 +1,6 @@
 """What advisers are given: a live heap, and what was found out about it once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Protocol
@@ -47,10 +47,10 @@ class Origin(Protocol):
 
 
 class Survey:
-    def __init__(
-        self, graph: Graph, origin: Origin, models: Sequence[CollectionModel], advance: Callable[[], None]
-    ) -> None:
-        self.graph, self.origin, self._models = graph, origin, models
+    def __init__(self, graph: Graph, origin: Origin, advance: Callable[[], None]) -> None:
+        self.graph, self.origin = graph, origin
+        self.collections: list[tuple[CollectionModel, Instances]] = []
+        """For each type that has a model, its own or a superclass's."""
         self.notes: list[str] = []
         self.reach = reach = Reach(graph)
         self.counts = np.zeros(len(graph.types), np.int64)
@@ -94,14 +94,6 @@ class Survey:
             found[name] = found.get(name, 0) + int(counts[number])
         return found
 
-    def collections(self) -> Iterator[tuple[CollectionModel, Instances]]:
-        """Each type that has a model, its own or a superclass's."""
-        by_name = {name: model for model in self._models for name in model.classes}
-        for type_ in self.graph.types:
-            model = next((by_name[name] for name in type_.lineage if name in by_name), None)
-            if model and type_.kind == "instance" and self.counts[type_.number]:
-                yield model, Instances(self.graph, type_, self.live(type_))
-
     @cached_property
     def is_empty(self) -> NDArray[np.bool_]:
         """By object: whether it is an array or a collection with nothing in it, that another could stand for."""
@@ -110,7 +102,7 @@ class Survey:
         for rows in stretches(len(graph)):
             is_empty[rows] = is_array[graph.type_of[rows]] & (graph.length[rows] == 0)
         wrappers = []
-        for model, instances in self.collections():
+        for model, instances in self.collections:
             if model.is_shareable and instances.type.name in model.classes:
                 if model.wraps:
                     wrappers.append((instances.objects, instances[model.wraps]))
