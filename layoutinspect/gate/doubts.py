@@ -17,7 +17,7 @@ _WHICH_SHIPS = "name only the one that ships"
 
 class Doubts:
     def __init__(self, workspace: Workspace, vm: VM) -> None:
-        self._classes = workspace.classes(vm)
+        self._classes, self._layouts = workspace.classes(vm), workspace.layouts(vm)
         self._estimate = (
             f"it inherits fields from the JDK, which are known only for JDK {workspace.jdk(vm).release}; "
             f"give a JDK {vm.machine.release} as --java-home"
@@ -36,6 +36,8 @@ class Doubts:
             return f"{conflict}; {_WHICH_SHIPS}"
         if layout.estimated:
             return self._estimate
+        if self._layouts.values and self._depends_on_load_order(layout.name):
+            return "its layout depends on the order in which the JVM loads it and the value classes of its fields"
         for assumption, otherwise in self._assumptions:
             if otherwise.of(layout.name) != layout if otherwise else self._has_jdk_fields(layout):
                 return f"its layout rests on an assumption. {assumption.text.removesuffix('.')}"
@@ -50,6 +52,10 @@ class Doubts:
         for each in footprint.classes:
             if conflict := self._classes.conflict(each.name):
                 yield f"{conflict}; {_WHICH_SHIPS}"
+
+    def _depends_on_load_order(self, name: str) -> bool:
+        layouts = self._layouts.seen_by(name)
+        return layouts.values is not None and layouts.values.depends_on_load_order(layouts.of(name).fields)
 
     def _has_jdk_fields(self, layout: ClassLayout) -> bool:
         owners = {field.declared_by for field in layout.fields}

@@ -111,6 +111,16 @@ class Values:
             texts.append(f"This assumes that {first} is loaded first of the value classes that hold each other.")
         return [] if self._premises.loads_as_asked else [Caveat("assumed", text) for text in texts]
 
+    def depends_on_load_order(self, fields: Sequence[PlacedField]) -> bool:
+        """Of fields that were laid out here."""
+        in_cycles = {name for pair in self._cycles for name in pair}
+        return any(
+            f"{each.declared_by}.{each.name}" in self._unlisted
+            or each.type in in_cycles
+            or self.depends_on_load_order(each.fields)
+            for each in fields
+        )
+
     def _payload_in(self, holder: ClassShape, field: Field, placed: PlacedField) -> Payload | str:
         """Or why the VM has none at hand; that is empty if the type is no value class."""
         name, is_listed = placed.type, field.descriptor in holder.loadable_descriptors

@@ -172,6 +172,17 @@ def test_diff_and_check_see_a_flat_field(build, tmp_path_factory, monkeypatch):
     assert "Sh" in cli("check", build, status=1).stdout
 
 
+def test_no_limit_passes_on_a_layout_that_depends_on_the_order_of_loading(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "build").mkdir()
+    write_preview(tmp_path / "build", "V", [("x", "I", STRICT | FINAL)])
+    write_preview(tmp_path / "build", "Knows", [("v", "LV;", 0)], flags=IDENTITY, loadable=["LV;"])
+    Path("layoutinspect.toml").write_text(f'vms = ["{PREVIEW}"]\n[[rule]]\nclasses = ["*"]\nmax-size = 64\n')
+    cli("check", "build")
+    write_class(tmp_path / "build", "Old", ["LV; v"])
+    assert "depends on the order" in cli("check", "build", status=2).stdout
+
+
 @pytest.mark.parametrize("command", ["new", "simulate"])
 def test_the_simulated_heap_refuses_value_classes(build, command):
     assert "cannot hold value objects" in failure(command, build / "H.class", "--vm", PREVIEW)
