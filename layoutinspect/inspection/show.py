@@ -13,6 +13,8 @@ from layoutinspect.classpath.names import resolve_name
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Findings, begin
+from layoutinspect.hotspot import humongous
+from layoutinspect.hotspot.regions import occupied, region_size
 from layoutinspect.layout.declarations import parse_fields
 from layoutinspect.layout.edits import edited, hierarchy, spare_bytes
 from layoutinspect.layout.engine import Layouts
@@ -30,6 +32,8 @@ class Explained(Struct, frozen=True):
     notes: list[str]
     size_before: int | None = None
     """Without the added and dropped fields, if there are any."""
+    occupies: int | None = None
+    """The bytes of heap that it takes, if they are more than its size."""
 
 
 class Shown(Findings, kw_only=True):
@@ -58,6 +62,8 @@ def show(
             except InputError as error:
                 result.record_failure(item, error)
         result.add_caveats(workspace.layouts(each).caveats())
+        if any(shown.occupies for shown in result.classes):
+            result.add_caveats(humongous.caveats(each.machine))
     return results
 
 
@@ -113,10 +119,19 @@ def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Fiel
         notes += value_notes(layouts, layout, covered, is_edited=bool(add or drop))
     if isinstance(item, Array):
         inner = ["This is the outer array alone; each element refers to another."] if "]" in item.element_type else []
-        return Explained(layout, covered, layout.size - layout.end, inner + notes)
+        explained = Explained(layout, covered, layout.size - layout.end, inner + notes)
+        return _in_regions(explained, vm)
     spare = 0 if layout.kind == "interface" else spare_bytes(layouts, item, add, drop)
     before = layouts.of(item).size if add or drop else None
     return Explained(layout, covered, spare, list(dict.fromkeys([*_notes(layouts, layout), *notes])), before)
+
+
+def _in_regions(array: Explained, vm: VM) -> Explained:
+    region, size, elements = region_size(vm.machine), array.layout.size, array.layout.elements
+    if not (region and elements) or occupied(size, region) == size:
+        return array
+    note = f"It {humongous.in_regions(size, elements, region)}"
+    return replace(array, notes=[*array.notes, note], occupies=occupied(size, region))
 
 
 def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:

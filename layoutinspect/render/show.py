@@ -62,6 +62,7 @@ def _class_entry(explained: Explained) -> dict[str, object]:
         "gaps": [{"offset": each.offset, "size": each.size, "kind": each.kind, "reason": each.text} for each in unused],
         "notes": explained.notes,
         **({} if explained.size_before is None else {"size_before": explained.size_before}),
+        **({} if explained.occupies is None else {"occupies": explained.occupies}),
     }
 
 

@@ -138,3 +138,25 @@ def test_a_failed_run_keeps_the_old_file(tmp_path):
 
 def test_a_suffix_that_the_command_cannot_write(tmp_path):
     assert "cannot write png; its formats are text" in failure("show", "Object", "-o", tmp_path / "map.png")
+
+
+@pytest.mark.parametrize(
+    ("length", "vm", "occupies", "fitting"),
+    [
+        (524288, "17 -Xmx100m -XX:G1HeapRegionSize=4m", 8 << 20, 524286),
+        (524286, "17 -Xmx100m -XX:G1HeapRegionSize=4m", None, None),
+        (262143, "21 -Xmx8g", 4 << 20, 262142),
+        (262142, "21 -Xmx8g", None, None),
+        (524288, "21 -Xmx8g -XX:+UseSerialGC", None, None),
+    ],
+)
+def test_a_large_array_occupies_whole_regions_of_g1(length, vm, occupies, fitting):
+    [entry] = cli_json("show", f"long[{length}]", "--vm", vm)
+    [array] = entry["classes"]
+    assert (array.get("occupies"), entry["rests_on"]) == (occupies, [])
+    assert [f"at most {fitting:,} elements" in note for note in array["notes"]] == ([True] if fitting else [])
+
+
+def test_regions_that_depend_on_the_host_are_assumed():
+    [result] = li.show("long[524288]", "21")
+    assert [each.kind for each in result.rests_on] == ["assumed"]
