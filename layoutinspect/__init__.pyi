@@ -5,12 +5,17 @@ from .classpath.loader import Shadowed as Shadowed
 from .classpath.source import Problem as Problem
 from .dumps.advise import dump_advice as dump_advice
 from .dumps.duplicates import dump_duplicates as dump_duplicates
+from .dumps.growth import dump_diff as dump_diff
+from .dumps.overview import dump_report as dump_report
 from .dumps.results import (
     ClassChange as ClassChange,
+    ClassGrowth as ClassGrowth,
     ClassWeight as ClassWeight,
     DumpAdvice as DumpAdvice,
+    DumpDiff as DumpDiff,
     DumpDuplicates as DumpDuplicates,
     DumpEstimates as DumpEstimates,
+    DumpReport as DumpReport,
     DumpRetained as DumpRetained,
     DumpStats as DumpStats,
     DuplicateClass as DuplicateClass,
@@ -40,6 +45,7 @@ from .graph.advice.proposals import Adviser as Adviser, Proposal as Proposal, Re
 from .graph.advice.results import Companion as Companion, Suggestion as Suggestion
 from .graph.advice.survey import Survey as Survey
 from .graph.model import (
+    Branch as Branch,
     RetainedClass as RetainedClass,
     RetainedHolder as RetainedHolder,
     RetainedObject as RetainedObject,

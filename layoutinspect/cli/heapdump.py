@@ -9,13 +9,17 @@ from layoutinspect.cli.console import finish
 from layoutinspect.cli.options import ValueOption
 from layoutinspect.dumps.advise import dump_advice
 from layoutinspect.dumps.duplicates import dump_duplicates
+from layoutinspect.dumps.growth import dump_diff
+from layoutinspect.dumps.overview import dump_report
 from layoutinspect.dumps.retained import dump_retained
 from layoutinspect.dumps.weights import dump_estimates, dump_stats
 from layoutinspect.errors import InputError
 from layoutinspect.render import (
     advice as render_advice,
+    growth,
     heapdump as render,
     heapdump_chart,
+    overview,
     retained as render_retained,
 )
 from layoutinspect.render.document import Document
@@ -36,6 +40,10 @@ OwnVMOption = Annotated[
         help='The VM that made the file, such as "17 -Xmx40g". Repeatable. [default: worked out from the file]',
     ),
 ]
+SourceVMOption = Annotated[
+    str | None, typer.Option(metavar="VM", help="The VM that made the file. [default: worked out from the file]")
+]
+ValuesOption = Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")]
 TopOption = Annotated[int, typer.Option(min=1, metavar="N", help="Rows in a table; JSON and CSV have every class.")]
 
 _FORMATS = (*DOCUMENT_FORMATS, "csv")
@@ -50,6 +58,7 @@ def _group() -> None:
 
     \b
     Examples:
+      layoutinspect heapdump report app.hprof -o heap.html
       layoutinspect heapdump stats app.hprof       # made by: jcmd PID GC.heap_dump "$PWD/app.hprof"
       layoutinspect heapdump estimates app.hprof
       layoutinspect heapdump retained app.hprof
@@ -98,9 +107,7 @@ def estimates(
             " Repeatable. [default: those that differ from it in one thing]",
         ),
     ] = None,
-    source_vm: Annotated[
-        str | None, typer.Option(metavar="VM", help="The VM that made the file. [default: worked out from the file]")
-    ] = None,
+    source_vm: SourceVMOption = None,
     value: ValueOption = None,
     top: TopOption = 5,
     histogram: HistogramOption = None,
@@ -165,7 +172,7 @@ def duplicates(
     call: Call,
     file: DumpArgument,
     vm: OwnVMOption = None,
-    values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
+    values: ValuesOption = False,
     top: TopOption = 20,
 ) -> None:
     """What sharing equal objects would save.
@@ -201,7 +208,7 @@ def advise(
             help="The VM to price the changes on. Flags alone are added to the VM that made the file. Repeatable.",
         ),
     ] = None,
-    values: Annotated[bool, typer.Option("--values", help="Print contents too. They may be secrets.")] = False,
+    values: ValuesOption = False,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Changes to list; JSON and CSV have all.")] = 15,
 ) -> None:
     """What to change, and the bytes that each change saves.
@@ -218,3 +225,56 @@ def advise(
         csv=lambda: render_advice.advice_csv(results),
     )
     finish(results)
+
+
+@command(app, progress=_PROGRESS)
+def report(
+    call: Call,
+    file: DumpArgument,
+    source_vm: SourceVMOption = None,
+    values: ValuesOption = False,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Rows in a table, and branches side by side.")] = 15,
+) -> None:
+    """One page: what fills the heap, who holds it, what to change, and which VM setting saves most.
+
+    \b
+    Examples:
+      layoutinspect heapdump report app.hprof -o heap.html
+    """
+    result = dump_report(file, source_vm=source_vm, top=top, values=values, **call.options)
+    name = "standard input" if str(file) == "-" else file.name
+    call.emit(lambda: overview.document(result, name, top), json=lambda: overview.as_json(result))
+    finish([result.retained])
+
+
+@command(app, _FORMATS, progress=_PROGRESS)
+def diff(
+    call: Call,
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="An .hprof, an .hprof.gz or a class histogram.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one.")],
+    vm: Annotated[
+        str | None, typer.Option("--vm", metavar="VM", help="Weigh both on this. [default: the VM that made each]")
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Rows in each direction; JSON and CSV have all.")] = 15,
+    histogram: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Which histogram of a log: 1 is the first, -1 the last. Twice for OLD and NEW."),
+    ] = None,
+) -> None:
+    """What grew between two heaps, by class and by holder.
+
+    \b
+    Examples:
+      layoutinspect heapdump diff monday.hprof friday.hprof
+      layoutinspect heapdump diff gc.log gc.log --histogram 1 --histogram -1
+    """
+    if histogram and histogram[2:]:
+        raise InputError("--histogram is given once for both files, or once for each")
+    histograms = (histogram[0], histogram[-1]) if histogram else (None, None)
+    result = dump_diff(old, new, vm, histograms=histograms, **call.options)
+    call.emit(
+        lambda: growth.document(result, top),
+        json=lambda: growth.as_json(result),
+        csv=lambda: growth.classes_csv(result),
+    )
+    finish([result.old, result.new])

@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.findings import Findings
 from layoutinspect.graph.advice.results import Suggestion
-from layoutinspect.graph.model import RetainedClass, RetainedHolder, RetainedObject
+from layoutinspect.graph.model import Branch, RetainedClass, RetainedHolder, RetainedObject
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
 Basis = Literal["exact", "estimated", "unchanged"]
@@ -151,6 +152,37 @@ class DumpAdvice(Findings, kw_only=True):
     """The VM that `saving` is reached on, if that is another."""
     advice: list[Suggestion]
     """Largest first."""
+
+
+class DumpReport(Struct):
+    estimates: DumpEstimates
+    retained: DumpRetained
+    tree: list[Branch]
+    """Those that retain at least 0.2% of the live bytes, largest first."""
+    advice: DumpAdvice | None
+    """None if the dump was sanitised."""
+
+
+class ClassGrowth(Struct, frozen=True, gc=False):
+    name: str
+    count: int
+    bytes: int
+
+
+class DumpDiff(Struct):
+    old: DumpStats
+    new: DumpStats
+    classes: list[ClassGrowth]
+    holders: list[RetainedHolder] | None
+    """None unless both files are dumps. Both lists have differences, the greatest growth first."""
+
+    @property
+    def change(self) -> int:
+        return self.new.total - self.old.total
+
+    @property
+    def rests_on(self) -> list[Caveat]:
+        return list(dict.fromkeys([*self.new.rests_on, *self.old.rests_on]))
 
 
 def ranked(weights: Iterable[ClassWeight]) -> list[ClassWeight]:

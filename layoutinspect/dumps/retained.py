@@ -17,8 +17,10 @@ from layoutinspect.workspace import Options, VMs, Workspace, as_list
 if TYPE_CHECKING:
     from layoutinspect.dumps.graphed import GraphedHeap
     from layoutinspect.graph.compiled import Indexes
-    from layoutinspect.graph.retention import Retention
+    from layoutinspect.graph.retention import Retained, Retention
 
+STAGES = 4
+"""Three of `Retention`, and the weighing."""
 _ADDRESS = re.compile(r"0[xX][0-9a-fA-F]{1,16}|[1-9][0-9]{0,19}")
 
 
@@ -31,28 +33,29 @@ def dump_retained(
     """
     vm = as_list(vm)
     workspace = Workspace((), whole_vms(vm), **options)
-    with open_graph(path, workspace, options.get("progress"), later_stages=4) as dumped:
-        from layoutinspect.graph.retention import Retention
+    with open_graph(path, workspace, options.get("progress"), later_stages=STAGES) as dumped:
+        from layoutinspect.graph.retention import Retained, Retention
 
         choices = chosen(vm, dumped.heap.source, workspace.registry)
         retention = Retention(dumped.graph, dumped.advance)
         target = None if at is None else f"{at:#x}" if isinstance(at, int) else at.strip()
-        selection = None if target is None else _select(retention, target)
-        results = [_weigh(dumped, retention, each, selection, top) for each in choices]
+        name, objects = (None, None) if target is None else _select(retention, target)
+        results = []
+        for choice in choices:
+            retained = Retained(retention, dumped.weights(choice.vm), objects)
+            selected = Selected(name, len(objects), retained.bytes) if name and objects is not None else None
+            results.append(retained_on(dumped, retained, choice, top, selected))
         dumped.advance()
     return results
 
 
-def _weigh(
-    dumped: "GraphedHeap", retention: "Retention", choice: Choice, selection: "tuple[str, Indexes] | None", top: int
+def retained_on(
+    dumped: "GraphedHeap", retained: "Retained", choice: Choice, top: int, selected: Selected | None = None
 ) -> DumpRetained:
-    from layoutinspect.graph.retention import Retained
-
     vm, stats = choice.vm, dumped.weigh(*choice)
-    retained = Retained(retention, dumped.weights(vm), selection[1] if selection else None)
-    by_strength, classes = retained.by_strength, retained.classes(*dumped.classes(vm))
+    by_strength, classes = dict(retained.by_strength), retained.classes(*dumped.classes(vm))
     dormant = dumped.heap.dormant_mirrors(vm)
-    if dormant.count and not selection:
+    if dormant.count and not selected:
         classes = sorted(_with_mirrors(classes, dormant.count, dormant.bytes), key=lambda each: -each.retained)
     garbage = by_strength.pop(Strength.GARBAGE)
     return DumpRetained(
@@ -63,7 +66,7 @@ def _weigh(
         holders=retained.holders(),
         classes=classes,
         objects=retained.objects(top),
-        at=Selected(selection[0], len(selection[1]), retained.bytes) if selection else None,
+        at=selected,
     )
 
 

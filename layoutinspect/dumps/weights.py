@@ -64,22 +64,28 @@ def dump_estimates(
     Without `vm`, on those that differ from that VM in one thing.
     """
     vm = as_list(vm)
-    if source_vm and is_only_flags(source_vm):
-        raise InputError(f'the VM that made the file needs its release too, as in "17 {source_vm}"')
-    workspace = Workspace((), source_vm or (), **options)
+    workspace, stated = source_workspace(source_vm, options)
     resolve_vms(whole_vms(vm), workspace.registry)  # refuses a wrong VM before a long read
-    if len(workspace.vms) > 1:
-        raise InputError(f"one VM made the file, not {len(workspace.vms)}")
     progress = options.get("progress")
     with as_regular_file(path) as file:
-        heap = read_heap(file, workspace, workspace.vms[0] if source_vm else None, histogram, progress)
+        heap = read_heap(file, workspace, stated, histogram, progress)
         choices = [Choice(heap.vm, []), *_to_try(vm, heap, workspace)]
         with scales(file, heap, choices, workspace, progress) as weigh:
-            source, *projections = (weigh(each.vm, _resting_on(heap, each)) for each in choices)
+            source, *projections = (weigh(each.vm, resting_on(heap, each)) for each in choices)
     for each in projections:
         if each.vm.spec != heap.vm.spec and (each.classes, each.ranges) == (source.classes, source.ranges):
             each.notes.append("No object changes its size on this VM, and nothing but objects is weighed.")
     return DumpEstimates(source, projections)
+
+
+def source_workspace(source_vm: str | VM | None, options: Options) -> tuple[Workspace, VM | None]:
+    """With the VM that made the file, if that is stated."""
+    if source_vm and is_only_flags(source_vm):
+        raise InputError(f'the VM that made the file needs its release too, as in "17 {source_vm}"')
+    workspace = Workspace((), source_vm or (), **options)
+    if len(workspace.vms) > 1:
+        raise InputError(f"one VM made the file, not {len(workspace.vms)}")
+    return workspace, workspace.vms[0] if source_vm else None
 
 
 def _to_try(vm: VMs, heap: Heap, workspace: Workspace) -> list[Choice]:
@@ -102,10 +108,10 @@ def _to_try(vm: VMs, heap: Heap, workspace: Workspace) -> list[Choice]:
 
 
 def project(heap: Heap, choice: Choice) -> DumpStats:
-    return heap.weigh(choice.vm, _resting_on(heap, choice))
+    return heap.weigh(choice.vm, resting_on(heap, choice))
 
 
-def _resting_on(heap: Heap, choice: Choice) -> list[Caveat]:
+def resting_on(heap: Heap, choice: Choice) -> list[Caveat]:
     """A projection rests on what its start does, however fully its own VM was stated."""
     return list(dict.fromkeys([*heap.source.caveats, *choice.caveats]))
 

@@ -119,3 +119,14 @@ class RetainedObject(Struct, frozen=True, gc=False, rename={"name": "class"}):
     bytes: int
     retained: int
     path: str
+
+
+class Branch(Struct, frozen=True):
+    """The objects that one field leads to, among those that the branch above retains."""
+
+    name: str
+    is_holder: bool
+    """If not, `name` is a class, and these are its instances that several holders share or that a thread holds."""
+    objects: int
+    retained: int
+    branches: list["Branch"]

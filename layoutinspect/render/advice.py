@@ -42,7 +42,7 @@ def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
     for at, each in shown:
         yield Heading(f"{at}. {_where(each)}: {in_units(each.saving)}", is_minor=True)
         yield Paragraph(each.text)
-    yield Lines(list(_summary(result)))
+    yield Lines([f"{result.total:,} bytes ({in_units(result.total)}) are live.", *savings(result)])
 
 
 def _where(suggestion: Suggestion) -> str:
@@ -50,11 +50,10 @@ def _where(suggestion: Suggestion) -> str:
     return f"{holder} and {len(suggestion.together_with)} more" if suggestion.together_with else holder
 
 
-def _summary(result: DumpAdvice) -> Iterator[str]:
+def savings(result: DumpAdvice) -> Iterator[str]:
     def saved(saving: int) -> str:
         return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *caveat_kinds(result).split())
 
-    yield f"{result.total:,} bytes ({in_units(result.total)}) are live."
     if not result.advice:
         yield "Nothing was found that would save 1 KiB."
     elif result.best_vm:

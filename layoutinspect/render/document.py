@@ -1,6 +1,6 @@
 """What a command has to say, in blocks. `text`, `markdown` and `html` each print any document."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -48,7 +48,31 @@ class Picture(Struct):
     """Shown in HTML only."""
 
 
-Block = Heading | Paragraph | Lines | Caveats | Verbatim | Table | Picture
+class Tree(Struct):
+    """In HTML, a click opens or closes it."""
+
+    label: str
+    figure: str
+    share: float
+    """Of the whole, from 0 to 1."""
+    below: Sequence["Tree"]
+
+    def rows(self, depth: int = 0) -> Iterator[tuple[str, str, str]]:
+        yield self.figure, f"{self.share:.1%}", f"{'. ' * depth}{self.label}"
+        for each in self.below:
+            yield from each.rows(depth + 1)
+
+
+class Trees(Struct):
+    headers: tuple[str, str, str]
+    """Of the figure, the share and the label."""
+    trees: Sequence[Tree]
+
+    def as_table(self) -> Table:
+        return Table(self.headers, [row for each in self.trees for row in each.rows()], "rrl")
+
+
+Block = Heading | Paragraph | Lines | Caveats | Verbatim | Table | Trees | Picture
 
 
 class Document(Struct):

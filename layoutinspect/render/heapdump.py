@@ -70,22 +70,35 @@ def duplicates_csv(results: Sequence[DumpDuplicates]) -> bytes:
 def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
     yield Caveats(caveat_lines(results))
     for stats in results:
-        total = stats.total
-        rows = [
-            (
-                f"{each.count:,}",
-                f"{each.bytes:,}",
-                share(each.bytes, total),
-                "?" if each.padding is None else f"{each.padding:,}",
-                _name(each),
-            )
-            for each in stats.classes[:top]
-        ]
         yield Lines(list(vm_lines(stats)))
-        yield Table(("COUNT", "BYTES", "SHARE", "PADDING", "CLASS"), rows, "rrrrl")
-        at_least = "At least " if any(each.padding is None for each in stats.classes) else ""
-        padding = f"{at_least}{stats.padding:,} bytes ({share(stats.padding, total)}) are padding."
-        yield Lines([*left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
+        yield from class_blocks(stats, top)
+
+
+def class_blocks(stats: DumpStats, top: int) -> Iterator[Block]:
+    total = stats.total
+    rows = [
+        (
+            f"{each.count:,}",
+            f"{each.bytes:,}",
+            share(each.bytes, total),
+            "?" if each.padding is None else f"{each.padding:,}",
+            _name(each),
+        )
+        for each in stats.classes[:top]
+    ]
+    yield Table(("COUNT", "BYTES", "SHARE", "PADDING", "CLASS"), rows, "rrrrl")
+    at_least = "At least " if any(each.padding is None for each in stats.classes) else ""
+    padding = f"{at_least}{stats.padding:,} bytes ({share(stats.padding, total)}) are padding."
+    yield Lines([*left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
+
+
+def totals_table(estimates: DumpEstimates) -> Table:
+    before, rows = estimates.source.total, []
+    for stats in estimates.vms:
+        low, high = extent(stats)
+        change = span(low - before, high - before, signed=True)
+        rows.append((span(low, high), change, percent_change(stats, before), marked(stats.vm.spec, doubt(stats))))
+    return Table(("BYTES", "CHANGE", "", "VM"), rows, "rrrl")
 
 
 def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
@@ -94,12 +107,7 @@ def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
     yield Caveats(caveat_lines([source, *estimates.vms]))
     yield Lines([f"From {first}", *rest, _summary(source), *_incomplete(source)])
     yield Picture(as_svg(estimates, with_caveats=False))
-    rows = []
-    for stats in estimates.vms:
-        low, high = extent(stats)
-        change = span(low - before, high - before, signed=True)
-        rows.append((span(low, high), change, percent_change(stats, before), marked(stats.vm.spec, doubt(stats))))
-    yield Table(("BYTES", "CHANGE", "", "VM"), rows, "rrrl")
+    yield totals_table(estimates)
     for stats in estimates.vms:
         headline = f"VM {stats.vm.spec}: {total_in_units(stats)}, {percent_change(stats, before)}"
         yield Heading(marked(headline, doubt(stats)))

@@ -3,7 +3,19 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Picture, Table, Verbatim
+from layoutinspect.render.document import (
+    Block,
+    Caveats,
+    Document,
+    Heading,
+    Lines,
+    Paragraph,
+    Picture,
+    Table,
+    Tree,
+    Trees,
+    Verbatim,
+)
 from layoutinspect.render.words import printable
 
 _STYLE = """
@@ -24,7 +36,20 @@ th { background: #f3f4f6; }
 th, td { padding: 4px 10px; border-bottom: 1px solid #e5e7eb; }
 .r { text-align: right; white-space: nowrap; width: 1%; min-width: 6em; }
 .l { text-align: left; min-width: 6em; }
+.trees { margin: 12px 0; font-variant-numeric: tabular-nums; }
+summary, .leaf { display: flex; gap: 10px; align-items: baseline; padding: 3px 0; border-bottom: 1px solid #e5e7eb; }
+summary { cursor: pointer; }
+summary:hover { background: #f3f4f6; }
+.figure { flex: none; min-width: 5.2em; text-align: right; white-space: nowrap; }
+.figure + .figure { min-width: 3.4em; }
+.bar { flex: 0 0 10vw; max-width: 100px; height: 10px; background: #e5e7eb; }
+.bar span { display: block; height: 100%; background: #2563eb; }
+.label { padding-left: 1em; text-indent: -1em; overflow-wrap: anywhere; }
+.label::before { content: ""; display: inline-block; width: 1em; text-indent: 0; }
+summary .label::before { content: "+"; font-weight: bold; }
+[open] > summary .label::before { content: "\\2212"; }
 """
+_OPEN_SHARE = 0.2
 
 
 def as_html(document: Document) -> bytes:
@@ -59,8 +84,22 @@ def _parts(block: Block) -> Iterator[str]:
             yield _row("th", headers, align)
             yield from (_row("td", row, align) for row in rows)
             yield "</table></div>"
+        case Trees(_, trees):
+            yield from ('<div class="trees">', *(part for each in trees for part in _tree(each, 0)), "</div>")
         case Picture(svg):
             yield svg
+
+
+def _tree(tree: Tree, depth: int) -> Iterator[str]:
+    figures = _element("span", tree.figure, "figure") + _element("span", f"{tree.share:.1%}", "figure")
+    bar = f'<span class="bar"><span style="width: {tree.share:.1%}"></span></span>'
+    label = f'<span class="label" style="margin-left: {depth}em">{escape(printable(tree.label))}</span>'
+    if not tree.below:
+        yield f'<div class="leaf">{figures}{bar}{label}</div>'
+        return
+    yield f"<details{' open' if tree.share >= _OPEN_SHARE else ''}><summary>{figures}{bar}{label}</summary>"
+    yield from (part for each in tree.below for part in _tree(each, depth + 1))
+    yield "</details>"
 
 
 def _row(tag: str, cells: Sequence[object], align: str) -> str:

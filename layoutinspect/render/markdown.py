@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table, Verbatim
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table, Trees, Verbatim
 from layoutinspect.render.words import markdown_text, no_commands, printable
 
 _LONGEST_TEXT = 600
@@ -51,6 +51,8 @@ def _parts(block: Block) -> Iterator[_Part]:
         case Verbatim(lines) if lines:
             fence = "`" * max(3, 1 + max(line.count("`") for line in lines))
             yield _Part([fence, *(no_commands(printable(line)) for line in lines), fence])
+        case Trees():
+            yield from _parts(block.as_table())
         case Table(headers, rows, align, title):
             yield from _parts(Heading(title, is_minor=True)) if title else ()
             # Cells are not padded as tabulate pads them, which would spend most of the room on spaces.

@@ -48,20 +48,29 @@ def _blocks(result: DumpRetained, top: int) -> Iterator[Block]:
         yield Lines(list(left_out(result.classes, top)))
     if result.objects:
         yield Heading("By object")
-        objects = [(*figures(each.retained), f"{each.address:#x}", each.name, each.path) for each in result.objects]
-        yield Table(("RETAINED", "SHARE", "ADDRESS", "CLASS", "PATH"), objects, "rrrll")
-    yield Lines(list(_summary(result)))
+        yield objects_table(result)
+    yield Lines([*totals(result), _selection(result)])
 
 
-def _summary(result: DumpRetained) -> Iterator[str]:
+def objects_table(result: DumpRetained, title: str = "") -> Table:
+    rows = [
+        (f"{each.retained:,}", share(each.retained, result.total), f"{each.address:#x}", each.name, each.path)
+        for each in result.objects
+    ]
+    return Table(("RETAINED", "SHARE", "ADDRESS", "CLASS", "PATH"), rows, "rrrll", title)
+
+
+def totals(result: DumpRetained) -> Iterator[str]:
     live = marked(f"{result.total:,} bytes", in_units(result.total), *caveat_kinds(result).split())
     yield f"{live} are live, and {result.garbage:,} more are garbage."
     if weaker := [f"{total:,} {kind}" for kind, total in result.kept_only_by.items() if total]:
         yield f"Live bytes that only weaker references keep: {', '.join(weaker)}."
+
+
+def _selection(result: DumpRetained) -> str:
     if not result.at:
-        yield "--at ADDRESS, CLASS or HOLDER shows what one of these keeps."
-    elif result.at.objects:
-        kept = f"{result.at.retained:,} bytes ({share(result.at.retained, result.total)})"
-        yield f"{result.at.target} keeps {kept}, through {count(result.at.objects, 'object')}."
-    else:
-        yield f"{result.at.target} keeps nothing by itself."
+        return "--at ADDRESS, CLASS or HOLDER shows what one of these keeps."
+    if not result.at.objects:
+        return f"{result.at.target} keeps nothing by itself."
+    kept = f"{result.at.retained:,} bytes ({share(result.at.retained, result.total)})"
+    return f"{result.at.target} keeps {kept}, through {count(result.at.objects, 'object')}."

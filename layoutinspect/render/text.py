@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from layoutinspect.render.document import Block, Document, Heading, Lines, Paragraph, Picture, Table
+from layoutinspect.render.document import Block, Document, Heading, Lines, Paragraph, Picture, Table, Trees
 from layoutinspect.render.words import printable
 
 _ALIGNMENTS = {"l": "left", "r": "right"}
@@ -29,6 +29,8 @@ def _text(block: Block) -> str:
             return (f"{printable(title)}\n" if title else "") + text_table(headers, rows, align)
         case Lines(lines, title) if title and lines:
             return "\n- ".join(map(printable, [title, *lines]))
+        case Trees():
+            return _text(block.as_table())
         case Picture():
             return ""
         case _:

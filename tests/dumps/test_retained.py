@@ -11,33 +11,9 @@ import pytest
 import layoutinspect as li
 from layoutinspect.workspace import Workspace
 from tests.support.cli import cli, cli_json, failure
-from tests.support.hprofwriter import TYPES, Hprof, record, small_heap
+from tests.support.hprofwriter import NODE, TYPES, Hprof, Nodes, record, small_heap
 
 pytest.importorskip("numba", reason="needs the extra [heapdump]")
-
-NODE = 24
-"""The bytes of an `a.Node`."""
-
-
-class Nodes(Hprof):
-    """Nodes are numbered from 0, and made last, so that anything may refer to them."""
-
-    def __init__(self, **options):
-        super().__init__(step=64, **options)
-        self.node = self.define("a/Node", "L left", "L right", "L other")
-        self.first = self.next_address + (1 << 20)
-
-    def at(self, number):
-        return 0 if number is None else self.first + number * self.step
-
-    def statics(self, **numbers):
-        self.define("a/App", statics=[(f"L {name}", self.at(number)) for name, number in numbers.items()])
-
-    def nodes(self, *targets):
-        self.next_address = self.first
-        for each in targets:
-            self.instance(self.node, *map(self.at, [*each, None, None, None][:3]))
-        return self
 
 
 def reached(edges, roots, without=None):

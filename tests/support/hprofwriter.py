@@ -100,3 +100,28 @@ def small_heap(**options):
     heap.array("I", [1, 2, 3])
     heap.objects += [b"\xff" + heap.value("L", node), b"\x03" + heap.values("LII", node, 1, 2)]  # roots
     return heap
+
+
+NODE = 24
+"""The bytes of an `a.Node`."""
+
+
+class Nodes(Hprof):
+    """Nodes are numbered from 0, and made last, so that anything may refer to them."""
+
+    def __init__(self, **options):
+        super().__init__(step=64, **options)
+        self.node = self.define("a/Node", "L left", "L right", "L other")
+        self.first = self.next_address + (1 << 20)
+
+    def at(self, number):
+        return 0 if number is None else self.first + number * self.step
+
+    def statics(self, **numbers):
+        self.define("a/App", statics=[(f"L {name}", self.at(number)) for name, number in numbers.items()])
+
+    def nodes(self, *targets):
+        self.next_address = self.first
+        for each in targets:
+            self.instance(self.node, *map(self.at, [*each, None, None, None][:3]))
+        return self
