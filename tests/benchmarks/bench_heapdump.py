@@ -60,6 +60,8 @@ def cases(scratch):
     yield beside("`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "hprof-slurp", [dump], 1.2, WEIGHED)
     retained = command("heapdump", "retained", dump)
     yield beside("`heapdump retained`, 1 GB", retained, "hprof-analyzer", [dump, "--format", "json"], 3, RETAINED)
+    advise, collections = command("heapdump", "advise", dump), [dump, "--collections", "--format", "json"]
+    yield beside("`heapdump advise`, 1 GB", advise, "hprof-analyzer", collections, 2, RETAINED)
     yield Case("`heapdump duplicates`, 1 GB", command("heapdump", "duplicates", dump), runs=3)
     dump.unlink()
     [dump] = make_dumps(scratch, 4, "4.hprof")

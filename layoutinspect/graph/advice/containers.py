@@ -48,7 +48,7 @@ class CollectionModel(Extension):
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
-        cls.summary = vars(cls).get("summary", ", ".join(each.rpartition(".")[2] for each in cls.classes))
+        cls.summary = vars(cls).get("summary", f"{cls.classes[0]}{' and others' if cls.classes[1:] else ''}")
 
     def sizes(self, instances: Instances) -> Numbers:
         return instances[self.size].astype(np.int64)

@@ -1,7 +1,5 @@
 """Which objects are equal all the way down, by a 64-bit digest of each."""
 
-from typing import Any
-
 import numpy as np
 
 from layoutinspect.caveats import Caveat
@@ -9,7 +7,7 @@ from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.advice.library import STRING, is_of_the_jdk, may_be_value
 from layoutinspect.graph.advice.values import DATA, FieldTable, signed
 from layoutinspect.graph.columns import STRETCH, column, rest, stretches
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, kernel, mixed
+from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel, mixed
 from layoutinspect.graph.model import Strength
 from layoutinspect.graph.reach import Reach
 
@@ -17,6 +15,7 @@ _NEW, _OPEN, _OPEN_IN_CYCLE, _VALUE, _IDENTITY = range(5)
 _GARBAGE = int(Strength.GARBAGE)
 _HASH_NODES = ("java.util.HashMap$Node", "java.util.concurrent.ConcurrentHashMap$Node")
 _TELLING_LENGTHS = 10
+_BY_TYPE = "u1[::1], i8[::1], i8[::1], i8[:, ::1]"
 
 
 class Equality:
@@ -46,12 +45,15 @@ class Equality:
         self._digests, self._states = column(len(graph), np.int64), column(len(graph), np.uint8)
         self._states[self.known_by_identity] = self._states[0] = _IDENTITY
         widths = [PRIMITIVE_SIZES.get(each.element, 0) if each.kind == "array" else -1 for each in graph.types]
-        columns, stack = (graph.type_of, graph.starts, graph.targets, graph.length), column(len(graph), np.uint32)
         by_type = self._is_value, np.array(widths, np.int64), table.starts, table.rows
-        given = columns, graph.data, graph.position, self._reach.strength, *by_type, self._states, self._digests, stack
-        for rows in stretches(len(graph)):
-            _digest_all(*given, rows.start, rows.stop)
-            rest(graph.data, graph.position, graph.length)
+        for rows in stretches(len(graph)):  # in the order of the data, which is then not needed again
+            columns = graph.type_of[rows], graph.length[rows], graph.position[rows], self._digests[rows]
+            _digest_primitives(graph.data, *by_type, *columns)
+            rest(graph.data, graph.position)
+        stacks = column(len(graph), np.uint32), column(len(graph), np.uint32)
+        links = graph.type_of, graph.starts, graph.targets, graph.length, *stacks
+        _digest_references(links, self._reach.strength, *by_type, self._states, self._digests)
+        rest(self._digests, graph.length)
 
     def _known_by_identity(self) -> Indexes:
         graph, found = self._graph, [np.zeros(1, np.uint32)]
@@ -92,25 +94,40 @@ class Equality:
         return [each.number for each in graph.types if each.element in PRIMITIVE_SIZES]
 
 
-@helper
-def _of_bytes(digest: Any, data: Bytes, start: Any, size: Any) -> Any:
-    whole = start + size // 8 * 8
-    for at in range(start, whole, 8):
-        digest = mixed(digest, signed(data, at, 8))
-    last = np.int64(0)
-    for at in range(whole, start + size):
-        last = last << 8 | np.int64(data[at])
-    return mixed(digest, last)
-
-
-@kernel(
-    f"UniTuple(u4[::1], 4), {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[::1], i8[:, ::1], u1[::1], i8[::1], u4[::1],"
-    " i8, i8"
-)
-def _digest_all(
-    columns: tuple[Indexes, ...],
+@kernel(f"{DATA}, {_BY_TYPE}, u4[::1], u4[::1], i8[::1], i8[::1]")
+def _digest_primitives(
     data: Bytes,
+    is_value: Bytes,
+    widths: Numbers,
+    row_starts: Numbers,
+    rows: Numbers,
+    type_of: Indexes,
+    length: Indexes,
     position: Numbers,
+    digests: Numbers,
+) -> None:
+    """`widths` are those of an array's elements, 0 for references, and negative for an instance."""
+    for object_ in range(len(type_of)):
+        type_, start = type_of[object_], position[object_]
+        if not is_value[type_]:
+            continue
+        digest = mixed(np.uint64(type_) << np.uint64(32), length[object_])
+        for row in range(row_starts[type_], row_starts[type_ + 1]):
+            if rows[row, 1]:
+                digest = mixed(digest, signed(data, start + rows[row, 0], rows[row, 1]))
+        if widths[type_] > 0:
+            size, last = widths[type_] * length[object_], np.int64(0)
+            for at in range(start, start + size - 7, 8):
+                digest = mixed(digest, signed(data, at, 8))
+            for at in range(start + size // 8 * 8, start + size):
+                last = last << 8 | np.int64(data[at])
+            digest = mixed(digest, last)
+        digests[object_] = np.int64(digest)
+
+
+@kernel(f"UniTuple(u4[::1], 6), u1[::1], {_BY_TYPE}, u1[::1], i8[::1]")
+def _digest_references(
+    columns: tuple[Indexes, ...],
     strength: Bytes,
     is_value: Bytes,
     widths: Numbers,
@@ -118,45 +135,33 @@ def _digest_all(
     rows: Numbers,
     states: Bytes,
     digests: Numbers,
-    stack: Indexes,
-    start: int,
-    stop: int,
 ) -> None:
-    """Depth first. While an object waits for another, its digest is the field or element that it has come to."""
-    type_of, starts, targets, length = columns
-    for first in range(start, stop):
+    """Depth first. The stacks have the objects that wait for another, and the field or element that each came to."""
+    type_of, starts, targets, length, stack, next_parts = columns
+    for first in range(1, len(type_of)):
         if strength[first] == _GARBAGE or states[first] != _NEW or not is_value[type_of[first]]:
             continue
-        stack[0], depth, states[first] = first, 1, _OPEN
+        stack[0], next_parts[0], depth, states[first] = first, 0, 1, _OPEN
         while depth:
             object_ = stack[depth - 1]
             type_, end = type_of[object_], np.int64(starts[object_ + 1])
             width, row = widths[type_], row_starts[type_]
             parts = row_starts[type_ + 1] - row if width < 0 else 0 if width else np.int64(length[object_])
-            part, waits = digests[object_], False
-            while part < parts and not waits:
-                if not width or not rows[row + part, 1]:
-                    target = targets[end + rows[row + part, 0] if width else starts[object_] + part]
-                    if states[target] == _OPEN:
-                        states[target] = _OPEN_IN_CYCLE
-                    elif states[target] == _NEW and is_value[type_of[target]]:
-                        stack[depth], states[target], waits = target, _OPEN, True
-                        depth += 1
-                part += 1
-            if waits:
-                digests[object_] = part
-                continue
-            depth -= 1
-            digest = mixed(np.uint64(type_) << np.uint64(32), length[object_])
-            if width > 0:
-                digest = _of_bytes(digest, data, position[object_], width * length[object_])
-            for part in range(parts):
+            for part in range(next_parts[depth - 1], parts):
                 if width and rows[row + part, 1]:
-                    digest = mixed(digest, signed(data, position[object_] + rows[row + part, 0], rows[row + part, 1]))
-                else:
-                    target = targets[end + rows[row + part, 0] if width else starts[object_] + part]
-                    digest = mixed(digest, digests[target] if states[target] == _VALUE else np.int64(target))
-            digests[object_], states[object_] = np.int64(digest), _VALUE if states[object_] == _OPEN else _IDENTITY
+                    continue
+                target = targets[end + rows[row + part, 0] if width else starts[object_] + part]
+                if states[target] == _NEW and is_value[type_of[target]]:
+                    next_parts[depth - 1], stack[depth], next_parts[depth], states[target] = part, target, 0, _OPEN
+                    depth += 1
+                    break
+                if states[target] == _OPEN:
+                    states[target] = _OPEN_IN_CYCLE
+                word = digests[target] if states[target] == _VALUE else np.int64(target)
+                digests[object_] = np.int64(mixed(np.uint64(digests[object_]), word))
+            else:
+                states[object_] = _VALUE if states[object_] == _OPEN else _IDENTITY
+                depth -= 1
 
 
 @kernel("u4[::1], i8[::1], u1[::1], u4[::1], u4[::1], u4[::1]")

@@ -92,7 +92,8 @@ class Ranking:
             last[dropped] = at + 1
         for at, group in enumerate(groups):
             if len(group) > 1 and at == min(group):
-                yield tuple(sorted((proposals[each] for each in sorted(group)), key=self._alone.__getitem__))
+                members = (proposals[each] for each in group)
+                yield tuple(sorted(members, key=lambda each: (self._alone[each], str(each.holder))))
 
     def _offer(self, group: Group, beyond: int = 0) -> None:
         if (saving := self._pricer.saving(group)) >= beyond + max(LEAST_SAVING, beyond // 50):
@@ -102,6 +103,7 @@ class Ranking:
     def _offer_vms(self, proposals: Sequence[Proposal], chosen: Sequence[Proposal]) -> None:
         for each in proposals:
             assert each.vm
+            self._survey.graph.rest()
             pricer = Pricer(self._survey, each.vm)
             if (saving := self.total - pricer.total) >= LEAST_SAVING:
                 self._offers[each,] = saving

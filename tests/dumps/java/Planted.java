@@ -165,5 +165,7 @@ public class Planted {
             before = after;
         }
         System.out.println(String.join(" ", "all", "changes", Long.toString(first - before)));
+        System.out.println(String.join(" ", "live", "before", Long.toString(first)));
+        System.out.println(String.join(" ", "live", "after", Long.toString(before)));
     }
 }

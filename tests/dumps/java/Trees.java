@@ -6,7 +6,7 @@ import java.util.*;
 /** `Trees DUMP` dumps a heap of Jackson's trees, and prints what each of some changes to them frees by itself. */
 public class Trees {
     static final ObjectMapper mapper = new ObjectMapper();
-    static final JsonNode[] kept = new JsonNode[5000];
+    static final JsonNode[] kept = new JsonNode[2500];
     static Map<Object, Object> pool;
 
     static void parse() throws Exception {
