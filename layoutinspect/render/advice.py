@@ -8,7 +8,7 @@ from layoutinspect.render import json
 from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.heapdump import left_out, share
 from layoutinspect.render.heapdump_chart import in_units
-from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, vm_lines
+from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, row_kinds, vm_lines
 
 
 def as_json(results: Sequence[DumpAdvice]) -> bytes:
@@ -51,10 +51,12 @@ def _where(suggestion: Suggestion) -> str:
 
 
 def _summary(result: DumpAdvice) -> Iterator[str]:
-    def saved(saving: int) -> str:
-        return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *caveat_kinds(result).split())
+    doubts = row_kinds(result, estimated=result.vm.machine.has_value_classes).split()
 
-    yield f"{result.total:,} bytes ({in_units(result.total)}) are live."
+    def saved(saving: int) -> str:
+        return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *doubts)
+
+    yield f"{marked(f'{result.total:,} bytes', in_units(result.total), *caveat_kinds(result).split())} are live."
     if not result.advice:
         yield "Nothing was found that would save 1 KiB."
     elif result.best_vm:

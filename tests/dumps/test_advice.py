@@ -51,6 +51,16 @@ def test_edits_that_only_together_free_bytes_are_one_item(tmp_path):
     assert "a.Row.y" in item["text"]
 
 
+def test_an_edit_that_makes_room_for_another_is_offered_with_it(tmp_path):
+    heap = App()
+    long = heap.define("java/lang/Long", "J value", boot=True)
+    dump = rows(tmp_path, ["L box", "J x"], lambda at: [heap.instance(long, at), at % 9], heap)
+    [result] = li.dump_advice(dump, "17")
+    found = [(each.kind, each.saving, each.together_with) for each in result.advice if each.holder]
+    assert found == [("narrow-field", 24 * N, (li.Companion("boxed", "a.Row.box"),)), ("boxed", 16 * N, ())]
+    assert result.saving_in_code == 24 * N
+
+
 def test_edits_that_free_the_same_bytes_count_once(tmp_path):
     [result] = li.dump_advice(rows(tmp_path, ["I x", "I y"], lambda at: [0, 7]))
     assert [each.saving for each in result.advice if each.holder] == [8 * N, 8 * N]

@@ -295,7 +295,9 @@ class VMFlag(Adviser):
                 change = f"Move to JDK {other.machine.release}. {change}"
             if other.machine.reference_size < vm.machine.reference_size:
                 change += " That needs a collector other than ZGC, and a heap that such references reach."
-            seen = f"Objects would have {changes}." if changes else "The JDK's own objects would be smaller."
+            seen = (
+                f"Objects would have {changes}." if changes else "Another release stores the same data in fewer bytes."
+            )
             yield Proposal(None, seen, change, vm=other)
 
 

@@ -20,7 +20,7 @@ _VALUES = re.compile(
 _NODE = re.compile(
     r"(java\.util|com\.google\.common|scala\.collection)\..*\$(?!Simple)\w*(Node|Entry|Bin|Segment|Cell)"
 )
-_CONTENTS = {"key", "value", "val", "item", "element", "e0", "e1", "k", "v", "k0", "v0", "head"}
+_CONTENTS = {"key", "value", "val", "item", "element", "e0", "e1", "k", "v", "k0", "v0"}
 _CACHES = re.compile(
     r"java\.lang\.String\.hash(IsZero)?|java\.util\.\w+\.(modCount|keySet|values|entrySet|navigableKeySet)"
     r"|java\.math\.\w+\.(stringCache|precision|bit\w+|lowestSetBit\w*|firstNonzero\w+)"

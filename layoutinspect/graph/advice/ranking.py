@@ -53,7 +53,7 @@ class Ranking:
 
     def _offer_fields_together(self, candidates: Sequence[Proposal]) -> None:
         """Alignment can swallow one edit and not two. Those that save nothing alone are first tried by themselves."""
-        by_type, price = defaultdict(list), self._pricer.of_layouts
+        by_type = defaultdict(list)
         for each in candidates:
             for type_ in self._pricer.edited_by(each):
                 by_type[type_].append(each)
@@ -64,15 +64,21 @@ class Ranking:
                 offered = [each for each in by_type[type_] if each in self._offered]
                 idle = [each for each in by_type[type_] if each not in self._offered]
                 group = [*idle, *offered] if with_offered else idle
-                if not idle or (most := price(group)) < LEAST_SAVING + (price(offered) if with_offered else 0):
+                if not idle or (most := self._gain(group)) < LEAST_SAVING:
                     continue
-                for each in group[::-1]:
-                    if price(fewer := [other for other in group if other is not each]) >= most:
+                for each in [*reversed(idle), *offered]:
+                    if self._gain(fewer := [other for other in group if other is not each]) >= most:
                         group = fewer
                 self._offer(tuple(group))
 
+    def _gain(self, edits: Sequence[Proposal]) -> int:
+        """What they save in layouts beyond those among them that are offered already."""
+        return self._pricer.of_layouts(edits) - self._pricer.of_layouts(
+            [each for each in edits if each in self._offered]
+        )
+
     def _offer_holders_together(self, candidates: Sequence[Proposal]) -> None:
-        """An object that two fields hold goes only if both let go."""
+        """An object that two fields hold goes only if both let go. A group must do clearly better than its parts."""
         for group in self._overlapping([each for each in candidates if each.redirects]):
             self._offer(group, beyond=sum(max(self._alone[each], 0) for each in group))
 
@@ -96,7 +102,7 @@ class Ranking:
                 yield tuple(sorted(members, key=lambda each: (self._alone[each], str(each.holder))))
 
     def _offer(self, group: Group, beyond: int = 0) -> None:
-        if (saving := self._pricer.saving(group)) >= beyond + max(LEAST_SAVING, beyond // 50):
+        if (saving := self._pricer.saving(group)) >= beyond + max(LEAST_SAVING, beyond // 4):
             self._offers[group] = saving
             self._offered.update(group)
 

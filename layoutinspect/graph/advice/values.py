@@ -92,7 +92,7 @@ def field_values(graph: Graph, table: FieldTable, strength: Bytes, counts: Numbe
                 known.set += set_
                 known.least, known.most = min(known.least, least), max(known.most, most)
                 known.fits_float &= not inexact
-    return list(found.values())
+    return sorted(found.values(), key=lambda each: str(each.member))  # releases dump fields in either order
 
 
 def padding(fields: Sequence[FieldValues]) -> Iterator[FieldValues]:

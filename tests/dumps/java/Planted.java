@@ -154,8 +154,8 @@ public class Planted {
         plant();
         kept = new Object[plants.size()][N];
         for (int at = 0; at < 2 * kept.length; at++) build(at / 2, at % 2 == 0);
-        Scales.dump(arguments[0]);
         System.out.println(String.join(" ", "warm", "up", Long.toString(Scales.liveBytes() - Scales.liveBytes())));
+        Scales.dump(arguments[0]);
         long first = Scales.liveBytes(), before = first;
         int at = 0;
         for (String name : plants.keySet()) {
