@@ -8,7 +8,7 @@ from layoutinspect.render import json
 from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.heapdump import left_out, share
 from layoutinspect.render.heapdump_chart import in_units
-from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, vm_lines
+from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, row_kinds, vm_lines
 
 
 def as_json(results: Sequence[DumpAdvice]) -> bytes:
@@ -42,7 +42,8 @@ def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
     for at, each in shown:
         yield Heading(f"{at}. {_where(each)}: {in_units(each.saving)}", is_minor=True)
         yield Paragraph(each.text)
-    yield Lines([f"{result.total:,} bytes ({in_units(result.total)}) are live.", *savings(result)])
+    live = marked(f"{result.total:,} bytes", in_units(result.total), *caveat_kinds(result).split())
+    yield Lines([f"{live} are live.", *savings(result)])
 
 
 def _where(suggestion: Suggestion) -> str:
@@ -51,8 +52,10 @@ def _where(suggestion: Suggestion) -> str:
 
 
 def savings(result: DumpAdvice) -> Iterator[str]:
+    doubts = row_kinds(result, estimated=result.vm.machine.has_value_classes).split()
+
     def saved(saving: int) -> str:
-        return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *caveat_kinds(result).split())
+        return marked(f"{saving:,} bytes", in_units(saving), share(saving, result.total), *doubts)
 
     if not result.advice:
         yield "Nothing was found that would save 1 KiB."
