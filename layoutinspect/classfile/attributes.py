@@ -4,7 +4,22 @@ import struct
 from functools import cache
 from typing import Any
 
-from construct import ConstructError, Error, GreedyBytes, LazyBound, Prefixed, Struct, Switch, this
+from construct import (
+    Array,
+    Computed,
+    ConstructError,
+    Error,
+    FocusedSeq,
+    GreedyBytes,
+    If,
+    IfThenElse,
+    LazyBound,
+    Prefixed,
+    Struct,
+    Switch,
+    Terminated,
+    this,
+)
 
 from layoutinspect.classfile.constructs import Record
 from layoutinspect.classfile.grammar import attributes, table, u1, u2, u4
@@ -21,6 +36,19 @@ annotation: Any = Struct(
     "type_index" / u2, "element_value_pairs" / table(Struct("element_name_index" / u2, "value" / element_value))
 )
 
+verification_type_info = Struct("tag" / u1, "operand" / If(this.tag >= 7, u2))
+_frame_type = this.frame_type
+stack_map_frame: Any = Struct(
+    "frame_type" / u1,
+    "offset_delta" / IfThenElse(_frame_type >= 247, u2, Computed(_frame_type % 64)),
+    "number_of_locals"
+    / IfThenElse(_frame_type == 255, u2, IfThenElse(_frame_type > 251, Computed(_frame_type - 251), Computed(0))),
+    "locals" / Array(this.number_of_locals, verification_type_info),
+    "number_of_stack_items"
+    / IfThenElse(_frame_type == 255, u2, Computed((_frame_type // 64 == 1) | (_frame_type == 247))),
+    "stack" / Array(this.number_of_stack_items, verification_type_info),
+)
+
 GRAMMARS: dict[str, Any] = {
     "ConstantValue": u2,
     "Code": Record(
@@ -30,6 +58,7 @@ GRAMMARS: dict[str, Any] = {
         "exception_table" / table(Record("start_pc" / u2, "end_pc" / u2, "handler_pc" / u2, "catch_type" / u2)),
         "attributes" / attributes,
     ),
+    "StackMapTable": FocusedSeq("entries", "entries" / table(stack_map_frame), Terminated),
     "Exceptions": table(u2),
     "InnerClasses": table(
         Record(

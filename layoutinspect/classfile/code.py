@@ -55,15 +55,16 @@ class Code:
     def line(self, bci: int) -> int | None:
         """The source line of an instruction; None if the class was compiled without line numbers."""
         if self._lines is None:
-            self._lines = sorted((row.start_pc, row.line_number) for row in self._rows("LineNumberTable"))
+            self._lines = sorted((row.start_pc, row.line_number) for row in self.rows("LineNumberTable"))
         after = bisect_right(self._lines, bci, key=itemgetter(0))
         return self._lines[after - 1][1] if after else None
 
     def variable_name(self, number: int, bci: int) -> str | None:
-        rows = (row for row in self._rows("LocalVariableTable") if row.index == number)
+        rows = (row for row in self.rows("LocalVariableTable") if row.index == number)
         return next((self._pool.name(row.name_index) for row in rows if 0 <= bci - row.start_pc <= row.length), None)
 
-    def _rows(self, attribute: str) -> Iterator[Any]:
+    def rows(self, attribute: str) -> Iterator[Any]:
+        """Of one of its attributes that is a table."""
         for name, start, end in self._attributes:
             if self._pool.name(name) == attribute:
                 yield from parse_attribute(attribute, self._body[start:end])

@@ -146,7 +146,7 @@ def decode(code: Code) -> list[Instruction]:
     except (IndexError, struct.error):
         raise _corrupt(f"the instruction at bci {bci} runs past the end of its method") from None
     if instructions[-1].op not in ENDS:
-        raise _corrupt("a method's code runs off its end")
+        raise _corrupt(f"a method's code runs off its end, after bci {instructions[-1].bci}")
     if targets and (stray := targets.difference([instruction.bci for instruction in instructions])):
         raise _corrupt(f"a jump or a handler leads to bci {min(stray)}, where no instruction starts")
     return instructions

@@ -308,9 +308,7 @@ class Jvm:
             return error
         else:
             cause = f"{type(error).__name__}: {error}"
-            explained = ExecutionError(
-                f"the interpreter failed ({cause}); bytecode is not verified, so it may be invalid"
-            )
+            explained = ExecutionError(f"the interpreter failed ({cause})")
         hidden = len(frames) - _SHOWN_FRAMES
         explained.stack = explained.stack or (
             [*frames[:_SHOWN_FRAMES], f"\t... {hidden:,} more"] if hidden > 0 else frames

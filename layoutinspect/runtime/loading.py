@@ -1,4 +1,4 @@
-"""Loading and linking (JVMS 5.3, 5.4). The format and the hierarchy are checked; data flow is not verified."""
+"""Loading and linking (JVMS 5.3, 5.4). The format and the hierarchy are checked here, and code by `verifier`."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.model import NULL, JavaClass, Loader, Objects, Ref, Slot, Upcalls, name_in
 from layoutinspect.runtime.tracing import Tracer
+from layoutinspect.runtime.verifier import LimitExceeded, VerifyError, verify
 
 # From JDK 9; the remaining modules belong to the boot loader, or are tools.
 _PLATFORM_MODULES = re.compile(
@@ -167,10 +168,13 @@ class Classes:
         return made
 
     def link(self, cls: JavaClass) -> None:
-        """Preparation: the statics get their places in the mirror, which is all zeros."""
+        """Verification, and then preparation: the statics get their places in the mirror, which is all zeros."""
         if cls.state == "loaded":
             for supertype in filter(None, (cls.superclass, *cls.interfaces)):
                 self.link(supertype)
+            if cls.file and not cls.in_jdk and cls.loader is not self.boot:
+                self._verify(cls, cls.file)
+        if cls.state == "loaded":  # still: verifying can run a loader's code, which may have linked it
             self.mirror(cls)
             cls.state = "linked"
             if cls.file or cls.is_opaque:
@@ -239,6 +243,16 @@ class Classes:
         is_well_formed = element.startswith("[") or (element.startswith("L") and element.endswith(";"))
         component = self.load(name_in(element), loader) if is_well_formed and name.count("[") < 256 else None
         return self.array_of(component) if component else None
+
+    def _verify(self, cls: JavaClass, file: ClassFile) -> None:
+        try:
+            verify(file, cls, lambda name: self.require(name, cls.loader))
+        except (VerifyError, ClassFormatError) as error:
+            self._clock.charge(len(file.data))  # the code may catch this and try again
+            kind = "VerifyError" if isinstance(error, VerifyError) else "ClassFormatError"
+            self._vm.throw(f"java.lang.{kind}", str(error))
+        except LimitExceeded as error:
+            raise UnsupportedError(str(error)) from None
 
     def _check_hierarchy(self, cls: JavaClass) -> None:
         def refuse(error: str, cause: str) -> None:

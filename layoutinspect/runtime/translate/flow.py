@@ -148,12 +148,14 @@ class _Translation:
             self._follow(inner, self._position[target])
 
     def _jump(self, path: Path, label: int) -> None:
-        met = self._reach(label, path.stack)
+        self._move_stack(path, self._reach(label, path.stack))
+        self._go(path, str(label), is_backward=label <= self._section)
+
+    def _move_stack(self, path: Path, met: list[Value]) -> None:
         if moves := [
             (to.text, value.exact) for to, value in zip(met, path.stack, strict=True) if to.text != value.text
         ]:
             path.emit("=".join(map(",".join, zip(*moves, strict=True))))
-        self._go(path, str(label), is_backward=label <= self._section)
 
     def _reach(self, label: int, stack: list[Value]) -> list[Value]:
         types = [value.type for value in stack]
@@ -254,6 +256,7 @@ class _Translation:
         if op.startswith("if"):
             return self._decide(path, instruction, following)
         if op == "ret":
+            self._move_stack(path, _met([value.type for value in path.stack]))
             self._go(path, f"v{operand}", is_backward=True)
         elif op == "athrow":
             path.require_not_null(thrown := path.pop())
