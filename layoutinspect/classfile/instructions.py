@@ -112,8 +112,11 @@ _FORMS = {
 _WIDE_FORMS = {**_forms("xH", _ON_A_LOCAL), **_forms("xHh", {_IINC: "iinc"})}
 
 
-def decode(code: Code) -> list[Instruction]:
-    """In order. Every jump and handler is checked to lead to an instruction; types and stack depths are not checked."""
+def decode(code: Code, open_ended: bool = False) -> list[Instruction]:
+    """In order. Every jump and handler is checked to lead to an instruction; types and stack depths are not checked.
+
+    With `open_ended`, the caller sees that control cannot run off the end: old code may end in dead code.
+    """
     data = code.bytecode
     instructions: list[Instruction] = []
     add = instructions.append
@@ -145,8 +148,8 @@ def decode(code: Code) -> list[Instruction]:
         raise _corrupt(f"there is no instruction at bci {bci} (opcode {data[bci]})") from None
     except (IndexError, struct.error):
         raise _corrupt(f"the instruction at bci {bci} runs past the end of its method") from None
-    if instructions[-1].op not in ENDS:
-        raise _corrupt(f"a method's code runs off its end, after bci {instructions[-1].bci}")
+    if instructions[-1].op not in ENDS and not open_ended:
+        raise _corrupt("a method's code runs off its end")
     if targets and (stray := targets.difference([instruction.bci for instruction in instructions])):
         raise _corrupt(f"a jump or a handler leads to bci {min(stray)}, where no instruction starts")
     return instructions

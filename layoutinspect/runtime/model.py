@@ -206,7 +206,9 @@ class Method:
     def body(self) -> Body | None:
         file = self.owner.file
         code = code_of(file, self.member) if file and self.member else None
-        return Body(decode(code), file.pool, code.handlers, code.line) if file and code else self.made_body
+        if not (file and code):
+            return self.made_body
+        return Body(decode(code, open_ended=True), file.pool, code.handlers, code.line)
 
 
 class Slot(NamedTuple):

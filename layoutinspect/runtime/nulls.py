@@ -45,7 +45,7 @@ def _short_class(name: str) -> str:
 class _Origins:
     def __init__(self, method: Method, code: Code, pool: ConstantPool) -> None:
         self._method, self._code, self._pool = method, code, pool
-        instructions = decode(code)
+        instructions = decode(code, open_ended=True)
         self._instructions = {each.bci: each for each in instructions}
         self._catches = {handler.target for handler in code.handlers}
         self._before: defaultdict[int, list[Instruction]] = defaultdict(list)

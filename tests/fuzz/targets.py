@@ -11,7 +11,8 @@ import layoutinspect as li
 from layoutinspect.classpath.jimage import JImage
 from layoutinspect.render import bytemap, show
 from layoutinspect.render.text import as_text
-from tests.support.classwriter import F, class_file, zip_bytes
+from tests.support.assembler import method
+from tests.support.classwriter import F, Pool, class_file, zip_bytes
 from tests.support.hprofwriter import small_heap
 from tests.support.outside import SAMPLES
 
@@ -59,6 +60,23 @@ def read_class(path):
 def run_class(path):
     jvm = li.Jvm(VMS[0], targets=path, find_jdk=False, max_steps=2000)
     jvm.run_main(jvm.workspace.main_class(jvm.vm))
+
+
+def link_class(path):
+    """Initialising verifies every method. The seeds have no initialiser, so that none of them is run."""
+    jvm = li.Jvm(VMS[0], targets=path, find_jdk=False, max_steps=20_000)
+    jvm.initialise(jvm.workspace.only_target(jvm.vm))
+
+
+def verifiable(folder):
+    """With stack maps, and as old class files, which have their types inferred."""
+    pool = Pool()
+    finally_block = method(
+        pool, "m", code=bytes.fromhex("033c a80009 b1 4e a80004 b1 4d 840115 a902"), handlers=[(0, 5, 6)]
+    )
+    modern = samples("objects/Point", "objects/Lists")(folder)
+    old = [data[:6] + b"\0\x31" + data[8:] for data in modern]
+    return [*modern, *old, class_file("A", version=(48, 0), methods=[finally_block], pool=pool)]
 
 
 def archives(folder):
@@ -128,6 +146,7 @@ TARGETS = {
         ],
     ),
     "bytecode": Target(run_class, "A.class", samples("lifecycle/Shared", "lifecycle/Greeting")),
+    "verifier": Target(link_class, "A.class", verifiable),
     "archive": Target(lambda path: complete(li.report(path, VMS[0])), "a.jar", archives),
     "image": Target(read_image, "modules", images),
     "hprof": Target(

@@ -136,7 +136,11 @@ def test_subroutines(tmp_path, no_java):
 
 @pytest.mark.parametrize(
     ("code", "cause"),
-    [("a70000", "stopped after 1,000 steps"), ("57b1", "takes more from its stack"), ("1b be 57 b1", "not verified")],
+    [
+        ("a70000", "stopped after 1,000 steps"),
+        ("57b1", "VerifyError: Main.main"),
+        ("1b be 57 b1", "at bci 0: iload needs int"),
+    ],
 )
 def test_endless_and_invalid_code(tmp_path, no_java, code, cause):
     assert cause in failure("run", main_class(tmp_path, bytes.fromhex(code)), "--max-steps", "1000")

@@ -7,12 +7,16 @@ from tests.support.classwriter import attribute, table
 PUBLIC_STATIC = 0x9
 
 
-def method(pool, name, descriptor="()V", flags=PUBLIC_STATIC, code=None, *, max_locals=4, handlers=()):
-    """`handlers` are (start, end, target); without `code` it has no Code attribute."""
+def method(pool, name, descriptor="()V", flags=PUBLIC_STATIC, code=None, *, max_locals=4, handlers=(), frames=()):
+    """`handlers` are (start, end, target), and `frames` the entries of a StackMapTable.
+
+    Without `code` it has no Code attribute.
+    """
     attributes = []
     if code is not None:
         rows = table([struct.pack(">HHHH", *handler, 0) for handler in handlers])
-        body = struct.pack(">HHI", 8, max_locals, len(code)) + code + rows + table([])
+        maps = [attribute(pool, "StackMapTable", table(frames))] if frames else []
+        body = struct.pack(">HHI", 8, max_locals, len(code)) + code + rows + table(maps)
         attributes.append(attribute(pool, "Code", body))
     return struct.pack(">HHH", flags, pool.utf8(name), pool.utf8(descriptor)) + table(attributes)
 

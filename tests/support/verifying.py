@@ -72,11 +72,14 @@ class Library:
         return self.loaded[name]
 
     def verdict(self, data, loader=None):
-        """`ok`, or the error as Java names it."""
+        """`ok`, or the error as Java names it. With a `loader`, the class is apart from the library's own copy."""
         try:
             file = ClassFile(data)
-            verify(file, Loaded(self, file, loader), self.load)
-        except (VerifyError, ClassFormatError, LimitExceeded) as error:
+            is_own = loader or not self.classes.find(file.name)
+            verify(file, Loaded(self, file, loader) if is_own else self.load(file.name), self.load)
+        except ClassFormatError as error:
+            return f"ClassFormatError: {error}"
+        except (VerifyError, LimitExceeded) as error:
             return f"{type(error).__name__}: {error}"
         except Missing as error:
             return f"NoClassDefFoundError: {error}"

@@ -6,6 +6,7 @@ from typing import Any
 from layoutinspect.classfile.instructions import ENDS
 from layoutinspect.classfile.stack import jump_targets
 from layoutinspect.errors import ClassFormatError
+from layoutinspect.runtime.verifier.constraints import check_constraints
 from layoutinspect.runtime.verifier.method import Catchers, Frame, Method
 from layoutinspect.runtime.verifier.rules import Rules
 from layoutinspect.runtime.verifier.types import (
@@ -24,14 +25,19 @@ _OBJECT_ITEM, _UNINITIALISED_ITEM = 7, 8
 _RESERVED_FRAMES, _CHOP_FRAMES, _SAME_FRAME_EXTENDED, _FULL_FRAME = range(128, 247), range(248, 251), 251, 255
 
 
+class StaleFrameError(ClassFormatError):
+    """A stack map frame can be read, and does not suit its method."""
+
+
 def check_types(method: Method) -> None:
-    _Checker(method).run()
+    declared = _declared_frames(method)
+    check_constraints(method)
+    _Checker(method, declared).run()
 
 
 class _Checker:
-    def __init__(self, method: Method) -> None:
-        self._method = method
-        self._declared = _declared_frames(method)
+    def __init__(self, method: Method, declared: dict[int, Frame]) -> None:
+        self._method, self._declared = method, declared
 
     def run(self) -> None:
         method, rules = self._method, Rules(self._method)
@@ -58,6 +64,8 @@ class _Checker:
             for target in jump_targets(instruction):
                 self._check_arrival(frame, target)
             falls_through = op not in ENDS
+        if falls_through:
+            raise VerifyError("control runs off the end of the code")
 
     def _check_handlers(self, catchers: Catchers, locals: list[str], is_this_uninitialised: bool) -> None:
         for target, caught in catchers:
@@ -98,13 +106,13 @@ def _declared_frames(method: Method) -> dict[int, Frame]:
         if kind in _CHOP_FRAMES:
             for _ in range(_SAME_FRAME_EXTENDED - kind):
                 if not locals:
-                    raise ClassFormatError("the stack map frame drops more local variables than there are")
+                    raise StaleFrameError("the stack map frame drops more local variables than there are")
                 locals = locals[: -2 if locals[-1] == HALF else -1]
         elif kind > _SAME_FRAME_EXTENDED:
             locals = ([] if kind == _FULL_FRAME else locals) + _slots(method, entry.locals)
         stack = _slots(method, entry.stack)
         if len(locals) > method.code.max_locals or len(stack) > method.code.max_stack:
-            raise ClassFormatError("the stack map frame exceeds max_locals or max_stack")
+            raise StaleFrameError("the stack map frame exceeds max_locals or max_stack")
         if bci not in method.position:
             raise VerifyError("there is a stack map frame where no instruction starts")
         method.spend(len(locals) // 2)
@@ -124,5 +132,5 @@ def _slots(method: Method, items: Iterable[Any]) -> list[str]:
         elif item.operand in method.position and method.instructions[method.position[item.operand]].op == "new":
             slots.append(uninitialised(item.operand))
         else:
-            raise ClassFormatError(f"the stack map frame has an object of bci {item.operand}, where there is no new")
+            raise StaleFrameError(f"the stack map frame has an object of bci {item.operand}, where there is no new")
     return slots

@@ -5,6 +5,7 @@ from heapq import heappop, heappush
 
 from layoutinspect.classfile.instructions import ENDS, Instruction
 from layoutinspect.classfile.stack import jump_targets
+from layoutinspect.runtime.verifier.constraints import check_constraints
 from layoutinspect.runtime.verifier.method import Catchers, Frame, LimitExceeded, Method
 from layoutinspect.runtime.verifier.rules import Rules
 from layoutinspect.runtime.verifier.types import HALF, TOP, VerifyError, in_words, is_reference, return_address
@@ -15,6 +16,7 @@ State = tuple[Frame, Subroutines]
 
 
 def infer_types(method: Method) -> None:
+    check_constraints(method)
     _Inference(method).run()
 
 
@@ -58,6 +60,8 @@ class _Inference:
                 subroutines = _with_writes(subroutines, frame.written)
                 if op == "invokespecial":  # a constructor may fail when it is half done
                     self._reach_handlers(catchers, frame, subroutines)
+            if op not in ENDS and at + 1 == len(instructions):
+                raise VerifyError("control runs off the end of the code")
             if op == "jsr":
                 self._call(instruction.operand, instructions[at + 1].bci, frame, subroutines)
                 return

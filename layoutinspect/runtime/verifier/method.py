@@ -85,7 +85,7 @@ class Method:
         """Where the verifier is, for its messages."""
         self.first_frame = self._first_frame()
         try:
-            self.instructions = decode(code)
+            self.instructions = decode(code, open_ended=True)
         except ClassFormatError as error:
             raise VerifyError(str(error).removeprefix("corrupt class file: ")) from None
         self.position = {instruction.bci: at for at, instruction in enumerate(self.instructions)}

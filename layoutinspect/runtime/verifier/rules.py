@@ -19,6 +19,7 @@ from layoutinspect.runtime.verifier.types import (
     VerifyError,
     class_type,
     in_words,
+    is_object,
     is_reference,
     return_address,
     slots_of,
@@ -108,11 +109,6 @@ class Rules:
         if type != wanted and not self._hierarchy.is_assignable(type, wanted):
             raise self._wrong(in_words(wanted), type)
 
-    def _take_reference(self) -> str:
-        if not is_reference(type := self._take()):
-            raise self._wrong("a reference", type)
-        return type
-
     def _named_class(self, instruction: Instruction) -> str:
         return self._method.named_class(instruction.operand)
 
@@ -148,8 +144,10 @@ class Rules:
         self._push(_CONSTANTS.get(self._pool.tag(index)) or self._pool.dynamic(index).descriptor)
 
     def use_references(self, instruction: Instruction) -> None:
+        fits = is_object if self._hierarchy.infers and not self._op.endswith("null") else is_reference
         for _ in range(2 if self._op.startswith("if_acmp") else 1):
-            self._take_reference()
+            if not fits(type := self._take()):
+                raise self._wrong("an object", type)
 
     def jsr(self, instruction: Instruction) -> None:
         self._push(return_address(instruction.operand))

@@ -96,8 +96,10 @@ def in_words(type: str) -> str:
 class Hierarchy:
     """Subtyping, as one class sees it. A class is loaded only if its name alone cannot give the answer."""
 
-    def __init__(self, current: Class, load: Callable[[str], Class]) -> None:
+    def __init__(self, current: Class, load: Callable[[str], Class], infers: bool) -> None:
         self.current = current
+        self.infers = infers
+        """Whether types are inferred. A few rules differ then, on real JVMs."""
         self.this = class_type(current.shape.name)
         self._load = load
         self._superclasses = {class_type(each.shape.name): each for each in _lineage(current.superclass)}
@@ -115,6 +117,8 @@ class Hierarchy:
             return True
         if wanted[0] == "[":
             return type[0] == "[" and self.is_assignable(type[1:], wanted[1:])
+        if type[0] == "[" and self.infers:
+            return wanted in _ARRAY_INTERFACES or (len(type) == 2 and self._class(wanted).is_interface)
         target = self._class(wanted)
         if type[0] == "[":
             return wanted in _ARRAY_INTERFACES
