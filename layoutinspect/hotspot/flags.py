@@ -43,8 +43,8 @@ FLAGS = {
     "InitialHeapSize": Flag("number"),
     "MinHeapSize": Flag("number", since=13),
     "OldSize": Flag("number", ignored_from=24, refused_from=25),
-    "AggressiveHeap": Flag(),
-    "MaxRAM": Flag("number"),
+    "AggressiveHeap": Flag(ignored_from=27, refused_from=28),
+    "MaxRAM": Flag("number", ignored_from=27, refused_from=28),
     **dict.fromkeys(
         ("MaxRAMPercentage", "MinRAMPercentage", "InitialRAMPercentage"), Flag("percent", absent=range(9, 10))
     ),
@@ -57,13 +57,19 @@ FLAGS = {
     "CompressedClassSpaceSize": Flag("number", values=range(1 << 20, 1 << 64)),
     "G1HeapRegionSize": Flag("number"),
     "GCCardSizeInBytes": Flag("number", since=18, values=(128, 256, 512, 1024)),
-    "ShenandoahMaxRegionSize": Flag("number", experimental=range(_NEVER), values=[1 << bit for bit in range(18, 31)]),
+    "ShenandoahMaxRegionSize": Flag(
+        "number",
+        ignored_from=27,
+        refused_from=27,
+        experimental=range(_NEVER),
+        values=[1 << bit for bit in range(18, 31)],
+    ),
     "UseLargePages": Flag(),
     "UseTransparentHugePages": Flag(),
     "UseHugeTLBFS": Flag(ignored_from=22, refused_from=23),
     "UseSHM": Flag(ignored_from=22, refused_from=23),
-    "AlwaysActAsServerClassMachine": Flag(),
-    "NeverActAsServerClassMachine": Flag(),
+    "AlwaysActAsServerClassMachine": Flag(ignored_from=27, refused_from=28),
+    "NeverActAsServerClassMachine": Flag(ignored_from=27, refused_from=28),
     "ActiveProcessorCount": Flag("number", absent=range(9, 10), values=_SIGNED),
     "UseParNewGC": Flag(ignored_from=10, refused_from=10),
     "UseSerialGC": Flag(),
@@ -93,8 +99,10 @@ FLAGS = {
     "UseBiasedLocking": Flag(ignored_from=18, refused_from=19),
     "BiasedLockingStartupDelay": Flag("number", ignored_from=18, refused_from=19),
     "UseHeavyMonitors": Flag(refused_from=18, ignored_from=18),
-    "LockingMode": Flag("number", since=21, ignored_from=26, experimental=range(21, 22), values=(0, 1, 2)),
-    "UseObjectMonitorTable": Flag(since=24, diagnostic=range(24, _NEVER)),
+    "LockingMode": Flag(
+        "number", since=21, ignored_from=26, refused_from=27, experimental=range(21, 22), values=(0, 1, 2)
+    ),
+    "UseObjectMonitorTable": Flag(since=24, ignored_from=28, refused_from=28, diagnostic=range(24, _NEVER)),
     "CompactStrings": Flag(since=9),
     "AutoBoxCacheMax": Flag("number"),
     "UseStringDeduplication": Flag(),
@@ -123,6 +131,7 @@ _LOOKALIKES = frozenset(
         "AllocatePrefetchInstr",
         "MinSurvivorRatio",
         "EliminateAllocationFieldsLimit",
+        "StressEliminateAllocations",
     }
 )
 
