@@ -72,7 +72,7 @@ def verifiable(folder):
     """With stack maps, and as old class files, which have their types inferred."""
     pool = Pool()
     finally_block = method(
-        pool, "m", code=bytes.fromhex("033c a80009 b1 4e a80004 b1 4d 840115 a902"), handlers=[(0, 5, 6)]
+        pool, "m", code=bytes.fromhex("033c a80009 b1 4e a80004 b1 4d 840115 a902"), handlers=[(2, 5, 6)]
     )
     modern = samples("objects/Point", "objects/Lists")(folder)
     old = [data[:6] + b"\0\x31" + data[8:] for data in modern]

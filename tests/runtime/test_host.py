@@ -198,7 +198,7 @@ def test_collections_count_against_the_steps(holders):
 def test_a_long_cannot_grow_without_end_as_a_double(tmp_path, no_java):
     # lconst_1, lconst_1, ladd; then for ever: dup2, dmul
     code = bytes([0x0A, 0x0A, 0x61, 0x5C, 0x6B, 0xA7, 0xFF, 0xFE])
-    assert "as a floating-point number" in failure("run", main_class(tmp_path, code), "--max-steps", 1000)
+    assert "dmul needs double" in cli("run", main_class(tmp_path, code), "--max-steps", 1000, status=1).stderr
 
 
 def test_two_jvms_in_two_threads(holders):

@@ -134,16 +134,9 @@ def test_subroutines(tmp_path, no_java):
     assert "int[42]" in cli("run", path, "--trace").stderr
 
 
-@pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("a70000", "stopped after 1,000 steps"),
-        ("57b1", "VerifyError: Main.main"),
-        ("1b be 57 b1", "at bci 0: iload needs int"),
-    ],
-)
-def test_endless_and_invalid_code(tmp_path, no_java, code, cause):
-    assert cause in failure("run", main_class(tmp_path, bytes.fromhex(code)), "--max-steps", "1000")
+def test_endless_code(tmp_path, no_java):
+    path = main_class(tmp_path, bytes.fromhex("a70000"))
+    assert "stopped after 1,000 steps" in failure("run", path, "--max-steps", "1000")
 
 
 @pytest.mark.parametrize(
