@@ -65,6 +65,7 @@ IN_EVERY_VERSION = [
         {"descriptor": "(Ljava/util/ArrayList;)I", "superclass": "java.util.AbstractList"},
         "to reach the protected modCount",
     ),
+    ("b1", {"descriptor": f"({'[' * 256}I)V"}, "ClassFormatError"),
     ("03 c5 <Main> 01 57 b1", {}, "multianewarray cannot make 1 dimensions"),
 ]
 CASES = [

@@ -5,7 +5,6 @@ from collections import defaultdict
 from msgspec import Struct
 
 from layoutinspect.classfile.code import Code
-from layoutinspect.classfile.descriptors import method_type
 from layoutinspect.classfile.instructions import decode
 from layoutinspect.classfile.reader import ClassFile, Member
 from layoutinspect.classfile.shape import ACC_STATIC
@@ -18,6 +17,7 @@ from layoutinspect.runtime.verifier.types import (
     UNINITIALISED_THIS,
     Hierarchy,
     VerifyError,
+    checked_method,
     class_type,
     slots_of,
 )
@@ -80,7 +80,7 @@ class Frame(Struct):
 class Method:
     def __init__(self, file: ClassFile, member: Member, code: Code, hierarchy: Hierarchy, budget: Budget) -> None:
         self.file, self.member, self.code, self.hierarchy, self.spend = file, member, code, hierarchy, budget.spend
-        self.type = method_type(member.descriptor)
+        self.type = checked_method(member.descriptor)
         self.bci = 0
         """Where the verifier is, for its messages."""
         self.first_frame = self._first_frame()

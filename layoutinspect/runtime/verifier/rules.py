@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from layoutinspect.classfile import grammar
-from layoutinspect.classfile.descriptors import method_type
 from layoutinspect.classfile.instructions import ARRAY_TYPES, Instruction
 from layoutinspect.classfile.stack import COPIES, SHUFFLES
 from layoutinspect.runtime.verifier.method import Frame, Method
@@ -17,6 +16,7 @@ from layoutinspect.runtime.verifier.types import (
     UNINITIALISED,
     UNINITIALISED_THIS,
     VerifyError,
+    checked_method,
     class_type,
     in_words,
     is_object,
@@ -221,7 +221,7 @@ class Rules:
     def invoke(self, instruction: Instruction) -> None:
         op, index = self._op, instruction.operand
         _, name, descriptor = (self._pool.dynamic if op == "invokedynamic" else self._pool.member)(index)
-        parameters, returns = method_type(descriptor)
+        parameters, returns = checked_method(descriptor)
         self._pop(*parameters)
         if op not in ("invokestatic", "invokedynamic"):
             receiver, owner = self._take(), class_type(self._pool.member(index).owner)

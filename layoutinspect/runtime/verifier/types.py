@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Protocol
 
-from layoutinspect.classfile.descriptors import type_name
+from layoutinspect.classfile.descriptors import MethodType, method_type, type_name
 from layoutinspect.classfile.shape import ACC_PROTECTED, ClassShape
 from layoutinspect.errors import ClassFormatError
 
@@ -56,6 +56,12 @@ def checked(descriptor: str) -> str:
     if not _FIELD_DESCRIPTOR.fullmatch(descriptor):
         raise ClassFormatError(f"{descriptor!r} is not a field descriptor")
     return descriptor
+
+
+@lru_cache(maxsize=1 << 12)
+def checked_method(descriptor: str) -> MethodType:
+    parameters, returns = method_type(descriptor)
+    return MethodType(tuple(map(checked, parameters)), returns if returns == "V" else checked(returns))
 
 
 def slots_of(descriptor: str) -> tuple[str, ...]:
