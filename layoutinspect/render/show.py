@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from layoutinspect.inspection.show import Explained, Shown
-from layoutinspect.layout.regions import Region
+from layoutinspect.layout.regions import Region, with_parts
 from layoutinspect.render import json
 from layoutinspect.render.comparison import Variant, folded, variants_by_class
 from layoutinspect.render.document import Block, Document, Heading, Lines, Table
 from layoutinspect.render.words import count, letters, marked_if_estimated, opening, simple_name
-from layoutinspect.vm.records import ClassLayout, PlacedField
+from layoutinspect.vm.records import ClassLayout, Elements, PlacedField
 
 _UNUSED = {"gap": "(gap)", "padding": "(padding)", "tail": "(tail)"}
 
@@ -32,23 +32,30 @@ def document(results: Sequence[Shown], fold: bool = True) -> Document:
 
 
 def field_label(field: PlacedField) -> str:
-    return f"{simple_name(field.declared_by)}.{field.name}"
+    return f"{simple_name(field.declared_by)}.{field.name}" if field.declared_by else field.name
 
 
 def region_cells(region: Region, layout: ClassLayout) -> tuple[str, str, str]:
     """Its type, what it is, and a note."""
     if field := region.field:
         origin = "added by the VM" if field.injected else "added by the compiler" if field.synthetic else ""
-        return field.type, field_label(field), region.text or origin
+        storage = "flat" if field.flat else "not flat" if field.not_flat else ""
+        return field.type, field_label(field), region.text or ", ".join(filter(None, (origin, storage)))
     if region.kind == "elements" and layout.elements:
-        return layout.elements.type, count(layout.elements.length, "element"), ""
+        return layout.elements.type, count(layout.elements.length, "element"), _storage(layout.elements)
     if region.kind == "header":
         return "", f"(header: {region.text})", ""
     return "", _UNUSED[region.kind], region.text
 
 
+def _storage(elements: Elements) -> str:
+    if elements.flat:
+        return f"flat, {count(elements.element_size, 'byte')} each"
+    return "not flat" if elements.not_flat else ""
+
+
 def _class_entry(explained: Explained) -> dict[str, object]:
-    unused = [region for region in explained.regions if region.kind in _UNUSED]
+    unused = [region for region in with_parts(explained.regions) if region.kind in _UNUSED]
     return {
         **msgspec.to_builtins(explained.layout),
         "spare": explained.spare,
@@ -63,7 +70,7 @@ def _one_layout(name: str, variant: Variant, regions: list[Region], vm_count: in
     layout = explained.layout
     where = "" if vm_count == 1 else f" on {_specs(variant)}"
     yield Heading(f"{name}: {_size(layout)}{where}")
-    rows = [(region.offset, region.size, *region_cells(region, layout)) for region in regions]
+    rows = [(region.offset, region.size, *region_cells(region, layout)) for region in with_parts(regions)]
     columns = 5 if any(row[4] for row in rows) else 4
     yield Table(
         ("OFFSET", "SIZE", "TYPE", "FIELD", "NOTE")[:columns], [row[:columns] for row in rows], "rrlll"[:columns]
@@ -75,6 +82,8 @@ def _summary(explained: Explained) -> Iterator[str]:
     layout = explained.layout
     total = {kind: sum(each.size for each in explained.regions if each.kind == kind) for kind in ("header", *_UNUSED)}
     places = {"gap": "in gaps", "padding": "of @Contended padding", "tail": "at the end"}
+    total["flat"] = layout.waste - sum(total[kind] for kind in _UNUSED)
+    places["flat"] = "inside flat values"
     losses = ", ".join(f"{total[kind]:,} {place}" for kind, place in places.items() if total[kind])
     data = layout.size - layout.waste - total["header"]
     yield f"Header {total['header']} + data {data:,} + lost {layout.waste:,}{losses and f' ({losses})'}."
@@ -120,13 +129,15 @@ def _side_by_side(name: str, variants: list[Variant], shown: list[list[Region]])
 
 def _offset_rows(layouts: list[ClassLayout], shown: list[list[Region]]) -> Iterator[tuple[str, ...]]:
     yield "", "(header)", *(f"0+{layout.header_size}" for layout in layouts)
-    cells: dict[tuple[str, str], list[str]] = {}
+    rows: dict[tuple[str, str], dict[tuple[str, str], list[str]]] = {}  # a field's parts stay with it
     for column, (layout, regions) in enumerate(zip(layouts, shown, strict=True)):
-        for region in regions:
-            if region.kind not in _UNUSED and region.offset >= layout.header_size:
-                row = cells.setdefault(region_cells(region, layout)[:2], ["-"] * len(layouts))
-                row[column] = f"{region.offset}+{region.size}"
-    yield from ((*label, *row) for label, row in cells.items())
+        for whole in regions:
+            for region in with_parts([whole]):
+                if region.kind not in _UNUSED and region.offset >= layout.header_size:
+                    group = rows.setdefault(region_cells(whole, layout)[:2], {})
+                    row = group.setdefault(region_cells(region, layout)[:2], ["-"] * len(layouts))
+                    row[column] = f"{region.offset}+{region.size}"
+    yield from ((*label, *row) for group in rows.values() for label, row in group.items())
 
 
 def _total_rows(explained: list[Explained]) -> Iterator[tuple[object, ...]]:
