@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classfile.shape import ACC_MODULE, ClassShape
-from layoutinspect.classpath.folder import Folder, Siblings, Unlisted
+from layoutinspect.classpath.folder import Folder, Siblings
 from layoutinspect.classpath.jdk import Jdk
 from layoutinspect.classpath.source import Problem, Source, entry_of
 from layoutinspect.classpath.tree import APPLICATION, VERSIONS
@@ -101,7 +101,7 @@ class ClassPath:
         self.previews = previews
         self.release = release
         self._parents = [(source, True) for source in jdk.sources] + [(source, False) for source in boot]
-        self._named = [*boot, *targets, *libraries]
+        self._named = [each for each in (*boot, *targets, *libraries) if each.is_named]
         self._libraries = list(libraries)
         self._found: dict[str, Found | None] = {}
         self._targets: dict[str, Found] = {}
@@ -130,9 +130,8 @@ class ClassPath:
 
     def resources(self, path: str) -> Iterator[tuple[Source, str, bytes]]:
         """Each file of that name outside the JDK, with its source and entry."""
-        named = [each for each in self._named if not isinstance(each, Unlisted)]
-        holders = {Path(each.path).resolve(): each for each in named if each.locate_resource(path)}
-        # The folder around a class file may be a home folder, and is not for code to look through.
+        holders = {Path(each.path).resolve(): each for each in self._named if each.locate_resource(path)}
+        # The working folder, or that around a class file, may be a home folder, and is not for code to look through.
         for source in holders.values() or self._libraries:
             if entry := source.locate_resource(path):
                 if not holders and not path.endswith(".class"):

@@ -64,7 +64,9 @@ class Sources:
     def add_working_folder(self) -> None:
         """Java's default class path, and the class folders of a Maven or Gradle project there."""
         built = [each for pattern in _BUILD_FOLDERS for each in sorted(Path().glob(pattern)) if each.is_dir()]
-        self.libraries += [Unlisted(Path()), *map(Folder, built)] if built else [Folder(Path())]
+        here = Unlisted(Path()) if built else Folder(Path())
+        here.is_named = False
+        self.libraries += [here, *map(Folder, built)]
 
     def _add_library(self, first: Path) -> None:
         pending = [first]

@@ -31,6 +31,8 @@ class Source(ABC):
     """Classes are known by their entry, a path inside the source. Each entry is parsed once, for all VMs."""
 
     separator = "/"
+    is_named = True
+    """Whether the user gave it, so that code may read its other files."""
 
     def __init__(self, label: str, path: str) -> None:
         self.label = label

@@ -24,6 +24,7 @@ def footprint_(
     max_steps: options.MaxStepsOption = MAX_STEPS,
     seed: options.SeedOption = 0,
     vm: options.VMOption = None,
+    value: options.ValueOption = None,
 ) -> None:
     """Give the deep size of what a constructor or a factory returns.
 
@@ -44,7 +45,7 @@ def footprint_(
         picture=picture,
         max_steps=max_steps,
         seed=seed,
-        **call.options,
+        **call.options | {"value": value or ()},
     )
     call.emit(
         lambda: render.document(results), json=lambda: render.as_json(results), svg=lambda: render.as_svg(results)

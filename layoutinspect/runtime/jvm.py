@@ -324,9 +324,7 @@ class Jvm:
             return error
         else:
             cause = f"{type(error).__name__}: {error}"
-            explained = ExecutionError(
-                f"the interpreter failed ({cause}); bytecode is not verified, so it may be invalid"
-            )
+            explained = ExecutionError(f"the interpreter failed ({cause})")
         explained.stack = explained.stack or frames
         return explained
 

@@ -149,12 +149,14 @@ class _Translation:
             self._follow(inner, self._position[target])
 
     def _jump(self, path: Path, label: int) -> None:
-        met = self._reach(label, path.stack)
+        self._move_stack(path, self._reach(label, path.stack))
+        self._go(path, str(label), is_backward=label <= self._section)
+
+    def _move_stack(self, path: Path, met: list[Value]) -> None:
         if moves := [
             (to.text, value.exact) for to, value in zip(met, path.stack, strict=True) if to.text != value.text
         ]:
             path.emit("=".join(map(",".join, zip(*moves, strict=True))))
-        self._go(path, str(label), met, is_backward=label <= self._section)
 
     def _reach(self, label: int, stack: list[Value]) -> list[Value]:
         types = [value.type for value in stack]
@@ -164,10 +166,10 @@ class _Translation:
             raise ClassFormatError(f"corrupt class file: paths reach bci {label} of {self._method} with unlike stacks")
         return _met(types)
 
-    def _go(self, path: Path, target: str, met: list[Value], is_backward: bool) -> None:
+    def _go(self, path: Path, target: str, is_backward: bool) -> None:
         self._loops |= is_backward
         if is_backward:
-            path.emit_pause(met)
+            path.emit_pause(_met([value.type for value in path.stack]))
         path.emit(f"pc={target};continue" if is_backward else f"pc={target}")
 
     def _step(self, path: Path, instruction: Instruction, following: int) -> int | None:
@@ -257,7 +259,8 @@ class _Translation:
         if op.startswith("if"):
             return self._decide(path, instruction, following)
         if op == "ret":
-            self._go(path, f"v{operand}", _met([each.type for each in path.stack]), is_backward=True)
+            self._move_stack(path, _met([value.type for value in path.stack]))
+            self._go(path, f"v{operand}", is_backward=True)
         elif op == "athrow":
             path.require_not_null(thrown := path.pop())
             path.emit(f"throw({thrown.text})")
