@@ -301,8 +301,10 @@ class Jvm:
             try:
                 yield
             except BaseException as error:
-                if self._depth == 1 and not isinstance(error, Thrown | HeapError | InputError):
-                    self._runtime.threads.stop_others()
+                threads = self._runtime.threads
+                is_harmless = isinstance(error, Thrown | HeapError | InputError) and not threads.main.is_abandoned
+                if self._depth == 1 and not is_harmless:
+                    threads.stop_others()
                 if isinstance(error, Exception):
                     raise self._explained(error) from None
                 raise
