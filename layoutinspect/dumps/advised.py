@@ -73,8 +73,8 @@ class DumpOrigin:
             for region in reversed(REGION_SIZES):
                 starts = graph.address[live[sizes > region // 2]]
                 if len(starts) >= _TELLING_ARRAYS and not (starts % region).any():
-                    text = f"By the addresses of large arrays, G1 made the dump, with regions of {region >> 20} MiB."
-                    self.caveats[vm.spec] = [Caveat("assumed", f"{text} To be sure, give its -Xmx with --vm.")]
+                    text = f"By the addresses of large arrays, G1 made the dump, with regions up to {region >> 20} MiB."
+                    self.caveats[vm.spec] = [Caveat("assumed", f"{text} That size is used; --vm with its -Xmx would tell.")]
                     return region
         return None
 
