@@ -42,6 +42,7 @@ def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
     for at, each in shown:
         yield Heading(f"{at}. {_where(each)}: {in_units(each.saving)}", is_minor=True)
         yield Paragraph(each.text)
+    yield Heading("All together", is_minor=True)
     yield Lines(list(_summary(result)))
 
 
