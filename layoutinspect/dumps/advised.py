@@ -74,7 +74,7 @@ class DumpOrigin:
                 starts = graph.address[live[sizes > region // 2]]
                 if len(starts) >= _TELLING_ARRAYS and not (starts % region).any():
                     text = f"By the addresses of large arrays, G1 made the dump, with regions up to {region >> 20} MiB."
-                    self.caveats[vm.spec] = [Caveat("assumed", f"{text} That size is used; --vm with its -Xmx would tell.")]
+                    self.caveats[vm.spec] = [Caveat("assumed", f"{text} Give its -Xmx with --vm to be sure.")]
                     return region
         return None
 
