@@ -149,6 +149,7 @@ def test_endless_code(tmp_path, no_java):
         ('new ProcessBuilder("touch", "made").start();', "cannot reach files"),
         ('new java.io.FileReader("/jdk/lib/../release").read();', "cannot reach files"),
         ('new java.io.File(".").exists();', "cannot reach files"),
+        ('java.net.InetAddress.getLocalHost().getCanonicalHostName();', "the network"),
         ("own();", "the native method Main.own()V"),
         ("while (true) try { main(a); } catch (Throwable e) { }", "stopped after"),
     ],

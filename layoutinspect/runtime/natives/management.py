@@ -13,9 +13,10 @@ _FACTORY, _HELPER = "java.lang.management.ManagementFactory", "sun.management.Ma
 _VM, _HANDLE = "sun.management.VMManagementImpl", "java.lang.ProcessHandleImpl"
 _DIAGNOSTIC = "sun.management.HotSpotDiagnostic com.sun.management.internal.HotSpotDiagnostic"
 _BEANS = ("Runtime", "Memory", "Thread", "ClassLoading", "OperatingSystem")
-_PROCESS_ID = 4242
+_PROCESS_ID, _LOOPBACK = 4242, 0x7F00_0001
 
 returning(None, f"{_FACTORY} {_VM}", "<clinit>")
+returning(None, "java.net.InetAddress java.net.Inet4Address java.net.Inet6Address", "<clinit>")
 returning(None, _HANDLE, "initNative")
 returning(0, _VM, "isThreadAllocatedMemoryEnabled")
 returning(0, _VM, "isThreadCpuTimeEnabled isThreadContentionMonitoringEnabled getUnloadedClassCount")
@@ -41,6 +42,13 @@ def start_of_process(runtime: Runtime, process: int) -> int:
 @native(_VM, "getVmId")
 def vm_name(runtime: Runtime, this: Ref) -> Ref:
     return runtime.strings.new(f"{process_id(runtime)}@{runtime.host.text(HOST_NAME, 'localhost')}")
+
+
+@native("java.net.InetAddress", "getLocalHost")
+def local_host(runtime: Runtime) -> Ref:
+    """Loggers ask for its name. Nothing is looked up."""
+    name = runtime.strings.new(runtime.host.text(HOST_NAME, "localhost"))
+    return runtime.construct("java.net.Inet4Address", "(Ljava/lang/String;I)V", name, _LOOPBACK)
 
 
 @native(_VM, "getVmArguments0")

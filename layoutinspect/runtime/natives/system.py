@@ -58,7 +58,9 @@ static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern(run
 
 @made_for(f"{SYSTEM} {RUNTIME} java.lang.ProcessBuilder jdk.internal.loader.BootLoader", "load loadLibrary exec start")
 @made_for("java.io.FileOutputStream java.io.RandomAccessFile sun.nio.fs.UnixNativeDispatcher", "<clinit>")
-@made_for("java.net.InetAddress java.net.Socket java.net.ServerSocket", "<clinit>")
+@made_for("java.net.Socket java.net.ServerSocket java.net.NetworkInterface", "<clinit>")
+@made_for("java.net.InetAddress", "getByName getAllByName getHostFromNameService isReachable")
+@made_for("java.net.InetAddress", "anyLocalAddress getLoopbackAddress")
 def host_access(runtime: Runtime, method: Method) -> Function:
     """These would stop at a native method anyway, but far from what the user wrote."""
 
