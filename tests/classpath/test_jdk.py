@@ -1,9 +1,10 @@
 from itertools import islice
 
+import msgspec
 import pytest
 
 import layoutinspect as li
-from layoutinspect.classfile.shape import ACC_STRICT_INIT
+from layoutinspect.classfile.shape import ACC_STRICT_INIT, ClassShape
 from layoutinspect.classpath.build_index import rows_of
 from layoutinspect.classpath.jdk import INDEXED_RELEASES, SHAPES, IndexSource, JavaHome
 from layoutinspect.classpath.linkage import LINKAGES
@@ -13,6 +14,7 @@ from tests.support.classwriter import write_class
 from tests.support.cli import cli, cli_json, failure
 from tests.support.outside import java_home, run
 
+decode = msgspec.json.Decoder(ClassShape | None).decode
 MOVING_BUILDS = (26, 27, 28)
 """`get-jvms` installs their latest update, which may not be the one that was indexed."""
 
@@ -42,7 +44,10 @@ def test_another_release_is_estimated_where_jdk_fields_are_inherited(tmp_path):
 def test_the_index_is_that_of_the_real_jdk(release):
     rows = list(islice(rows_of(JavaHome(java_home(release))), 8000 if release in MOVING_BUILDS else None))
     differing = [
-        key for key, *fresh in rows if fresh != [bytes(each.row(key, release) or b"") for each in (SHAPES, LINKAGES)]
+        key
+        for key, shape, linkage in rows
+        if decode(shape) != decode(SHAPES.row(key, release) or b"null")
+        or linkage != bytes(LINKAGES.row(key, release) or b"")
     ]
     if release in MOVING_BUILDS:
         assert len(differing) < len(rows) / 10
