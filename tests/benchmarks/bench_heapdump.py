@@ -12,7 +12,6 @@ from tests.support.outside import jar, java_home
 JOL_CLI = "org.openjdk.jol:jol-cli:0.17:full"
 ORDERS_PER_GB = 2_800_000
 WEIGHED = both_say(r"[0-9]{2},[0-9]{3},[0-9]{3} objects", r"Shop\$Order|[0-9]{3} M\b")
-RETAINED = both_say(r"Shop\$Order\.lines", r"Shop\$Order")
 
 
 def jol_cli(*arguments):
@@ -58,10 +57,15 @@ def cases(scratch):
     # No peer: JOL 0.17 fails on the gzip that HotSpot writes, which has many members.
     yield Case("`heapdump stats`, 1 GB gzipped", command("heapdump", "stats", packed), runs=3)
     yield beside("`heapdump stats`, 1 GB", command("heapdump", "stats", dump), "hprof-slurp", [dump], 1.2, WEIGHED)
-    retained = command("heapdump", "retained", dump)
-    yield beside("`heapdump retained`, 1 GB", retained, "hprof-analyzer", [dump, "--format", "json"], 3, RETAINED)
-    advise, collections = command("heapdump", "advise", dump), [dump, "--collections", "--format", "json"]
-    yield beside("`heapdump advise`, 1 GB", advise, "hprof-analyzer", collections, 2, RETAINED)
+    written = scratch / "analysed.json"
+
+    def analysed(ours, _):
+        return "Shop$Order.lines" in ours and "Shop$Order" in written.read_text()
+
+    for job, options, target in (("retained", [], 3), ("advise", ["--collections"], 2)):
+        ours, theirs = command("heapdump", job, dump), [dump, written, *options]
+        yield beside(f"`heapdump {job}`, 1 GB", ours, "hprof-analyzer", theirs, target, analysed)
+    yield Case("`heapdump report`, 1 GB", command("heapdump", "report", dump), runs=1)
     yield Case("`heapdump duplicates`, 1 GB", command("heapdump", "duplicates", dump), runs=3)
     dump.unlink()
     [dump] = make_dumps(scratch, 4, "4.hprof")

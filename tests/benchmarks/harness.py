@@ -96,7 +96,7 @@ def measure(case):
     sides = [(case.ours, case.statuses), (case.theirs, (0,))] if case.theirs else [(case.ours, case.statuses)]
     first = [_once(*side, case.self_timed) for side in sides]
     printed = [output for _, _, output in first]
-    assert all(printed), f"{case.job}: nothing was printed"
+    assert printed[0], f"{case.job}: nothing was printed"
     assert not case.theirs or case.same_work(*printed), f"{case.job}: the two sides did not do the same work"
     again = [(arguments, [status]) for (arguments, _), (_, status, _) in zip(sides, first, strict=True)]
     rounds = [[_once(*side, case.self_timed)[0] for side in again] for _ in range(case.runs)]
