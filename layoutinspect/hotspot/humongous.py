@@ -4,14 +4,13 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.hotspot.regions import occupied, states_region_size
 from layoutinspect.hotspot.releases import MIB
 from layoutinspect.vm.machine import Machine
-from layoutinspect.vm.records import Elements
 
 
-def in_regions(size: int, elements: Elements, region: int) -> str:
+def in_regions(size: int, base: int, element_size: int, region: int) -> str:
     """Of an array that occupies more than its size."""
     taken = occupied(size, region)
     fewer = taken - region or region // 2
-    length = (fewer - elements.offset) // elements.element_size
+    length = (fewer - base) // element_size
     gain = "take one region less" if taken > region else "share a region with other objects"
     return (
         f"occupies {taken:,} bytes, of which {taken - size:,} stay empty: G1 gives it whole regions of"

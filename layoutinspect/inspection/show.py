@@ -130,7 +130,7 @@ def _in_regions(array: Explained, vm: VM) -> Explained:
     region, size, elements = region_size(vm.machine), array.layout.size, array.layout.elements
     if not (region and elements) or occupied(size, region) == size:
         return array
-    note = f"It {humongous.in_regions(size, elements, region)}"
+    note = f"It {humongous.in_regions(size, elements.offset, elements.element_size, region)}"
     return replace(array, notes=[*array.notes, note], occupies=occupied(size, region))
 
 

@@ -80,6 +80,7 @@ def test_humongous_arrays(measured):
     [inferred] = li.dump_advice(dump)
     assert savings(stated)[key] == savings(inferred)[key] == pytest.approx(real[key], rel=0.02)
     assert key not in savings(serial)
+    assert any(f"at most {(1 << 17) - 2:,} elements" in each.text for each in stated.advice)
     assert [any("G1 made the dump" in each.text for each in one.rests_on) for one in (stated, inferred)] == [
         False,
         True,

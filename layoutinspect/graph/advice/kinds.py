@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from layoutinspect.classfile.descriptors import PRIMITIVE_NAMES
+from layoutinspect.classfile.descriptors import PRIMITIVE_NAMES, PRIMITIVE_SIZES
 from layoutinspect.graph.advice import containers
 from layoutinspect.graph.advice.containers import CollectionModel, Instances
 from layoutinspect.graph.advice.library import BOXES, is_editable
@@ -16,6 +16,7 @@ from layoutinspect.graph.advice.proposals import Adviser, Proposal, Redirect, Re
 from layoutinspect.graph.advice.spelling import amount, primitive, share, short, spelt, tally
 from layoutinspect.graph.columns import stretches
 from layoutinspect.graph.model import Member
+from layoutinspect.hotspot.humongous import in_regions
 from layoutinspect.hotspot.regions import REGION_SIZES, occupied
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
@@ -267,13 +268,15 @@ class Humongous(Adviser):
             sizes = {each: int(array_sizes(vm, graph.type(each).element, graph.length[each])) for each in arrays}
             unused = {each: occupied(size, region) - size for each, size in sizes.items() if size > region // 2}
             if sum(unused.values()) >= 0.9 * region:  # less wins no region back
-                humongous = np.array(list(unused), np.uint32)
+                humongous, worst = np.array(list(unused), np.uint32), max(unused, key=unused.__getitem__)
+                width = PRIMITIVE_SIZES.get(graph.type(worst).element, vm.machine.reference_size)
+                example = in_regions(sizes[worst], vm.header.array_base(width), width, region)
                 yield Proposal(
                     held.holder,
-                    f"It holds {tally(survey.types_among(humongous))} over half of a G1 region of {region >> 20} MiB."
-                    " Each gets whole regions, and the rest of the last stays empty.",
-                    f"Size each to fill its regions with its {vm.header.array_base(8)}-byte header, or to stay"
-                    " within half of one. This frees heap, though the objects weigh the same.",
+                    f"It holds {tally(survey.types_among(humongous))} over half of a region."
+                    f" One of {graph.length[worst]:,} elements {example}",
+                    "Size each to fill its regions, or to stay within half of one. This frees heap, though the objects"
+                    " weigh the same.",
                     between_objects=sum(unused.values()),
                 )
 
