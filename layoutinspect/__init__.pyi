@@ -64,8 +64,11 @@ from .runtime.model import JavaClass as JavaClass
 from .runtime.tracing import Event as Event
 from .simulation.footprint import Footprint as Footprint, footprint as footprint
 from .simulation.mark import decode_mark as decode_mark
+from .simulation.measures import Measures as Measures
 from .simulation.new import Instantiation as Instantiation, instantiate as instantiate
-from .simulation.simulate import Measures as Measures, Simulation as Simulation, simulate as simulate
+from .simulation.program import simulate_program as simulate_program
+from .simulation.simulate import Simulation as Simulation, simulate as simulate, simulate_replay as simulate_replay
+from .vm.collectors import Collector as Collector, ManagedHeap as ManagedHeap, Space as Space
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (

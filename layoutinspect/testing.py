@@ -10,6 +10,8 @@ from layoutinspect.classfile.shape import ClassShape, Field
 from layoutinspect.errors import HeapError, PluginError, VMError
 from layoutinspect.extension_contracts import format_faults, limit_faults
 from layoutinspect.heap.objects import Heap, HeapObject
+from layoutinspect.simulation.measures import metrics_of
+from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.policies import Policy, VMFamily
@@ -29,8 +31,10 @@ HOSTS = (
 )
 """The VMs that a policy is tried on. It may refuse any, but not all."""
 
+_COMPANY_FOR_COLLECTORS = ("25 +handles", "25 +lilliput2", "25 +free-list")
 _SMALL_HEAP = "-Xmx256k"
 _JDK_CLASSES = ("Object", "String", "Thread", "HashMap", "ConcurrentHashMap.CounterCell", "ForkJoinPool", "Throwable")
+_TABLE_LENGTH = 300
 _TARGETS = ("Object", "Long", "HashMap.Node", "Object[7]", "long[3]", "byte[1]", "int[300]")
 
 
@@ -59,13 +63,15 @@ def check_policy(
     setattr(plugin, "layoutinspect_vms" if is_family else "layoutinspect_policies", hookimpl(lambda: [policy]))
     registry = _registry([*plugins, plugin])
     accepted, refusal = [], None
+    if hosts is HOSTS and issubclass(policy, Collector):
+        hosts = (*HOSTS, *_COMPANY_FOR_COLLECTORS)
     for spec in [policy.name] if is_family else [with_flags(host, f"+{policy.name}") for host in hosts]:
         with _blaming(spec):
             try:
                 if issubclass(policy, VMFamily):
                     policy().accepts(spec)  # the registry passes over a crash in this
                 vm = resolve_vm(with_flags(spec, _SMALL_HEAP), registry)
-                Heap(vm)
+                Heap(vm).collect(full=True)
             except VMError as error:
                 refusal = error
                 continue
@@ -80,7 +86,7 @@ def check_vm(vm: VM) -> None:
     """Lay classes out, then allocate, lock, hash and collect. The VM should have a heap of under a megabyte."""
     with _blaming(vm.spec):
         try:
-            fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm)), None)
+            fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm), _graph_faults(vm)), None)
         except HeapError as error:
             fault = f"freed space does not come back, or was never there: {error}"
     if fault:
@@ -124,10 +130,17 @@ def _layout_faults(vm: VM) -> Iterator[str]:
                 vm.placement.explain_gap(done[-1], before.end, following)
 
 
-def _mark_faults(vm: VM) -> Iterator[str]:
+def _watched_heap(vm: VM) -> Heap:
     heap = Heap(vm)
+    heap.collections.verifies = True
+    return heap
+
+
+def _mark_faults(vm: VM) -> Iterator[str]:
+    heap = _watched_heap(vm)
     other = heap.new_thread()
     for steps in ("", "lock hash lock unlock unlock", "hash lock wait unlock", "lock contend unlock"):
+        heap.new("Long")  # garbage, so that the subject has somewhere to move to
         subject, hashes = heap.new("Long"), set()
         subject["value"] = -1
         for step in [*steps.split(), "collect", "hash", "collect", "hash"]:
@@ -137,16 +150,16 @@ def _mark_faults(vm: VM) -> Iterator[str]:
                 subject.lock(other)
             else:
                 getattr(heap if step == "collect" else subject, step)()
+            if len(hashes) > 1:
+                yield f"the identity hash changed during `{f'{steps} collect hash collect hash'.strip()}`"
             if subject.mark.state is None:
                 yield f"after `{steps}`, the mark word {subject.mark.word:#x} decodes to no state"
             if (subject.klass.name, subject["value"]) != ("java.lang.Long", -1):
                 yield f"`{steps}` changed the object's class or its field"
-        if len(hashes) > 1:
-            yield f"the identity hash changed during `{steps}`"
 
 
 def _heap_faults(vm: VM) -> Iterator[str]:
-    heap, chance = Heap(vm), random.Random(2)
+    heap, chance = _watched_heap(vm), random.Random(2)
     first_fill = _fill(heap)
     kept: list[tuple[HeapObject, bytes]] = []
     for _ in range(4000):
@@ -166,9 +179,36 @@ def _heap_faults(vm: VM) -> Iterator[str]:
             yield "a reachable object did not survive a collection intact"
     kept.clear()
     del made, holder, held
-    heap.collect()
+    heap.collect(full=True)
     if (second_fill := _fill(heap)) < 0.9 * first_fill:
         yield f"freed space does not come back: {first_fill} large arrays fitted at first, and {second_fill} in the end"
+
+
+def _graph_faults(vm: VM) -> Iterator[str]:
+    """Old objects get the only references to new ones, in fields and far into an array, amid garbage."""
+    heap, chance = _watched_heap(vm), random.Random(3)
+    table = heap.new(f"Object[{_TABLE_LENGTH}]")
+    expected: dict[int, tuple[int, int | None]] = {}
+    for step in range(1, 2500):
+        at = chance.randrange(0, _TABLE_LENGTH, 5)
+        node = table[at]
+        if not isinstance(node, HeapObject) or chance.random() < 0.1:
+            node = table[at] = heap.new("HashMap.Node")
+        value = node["value"] = heap.new("Long")
+        value["value"] = step
+        expected[at] = step, value.identity_hash() if chance.random() < 0.3 else None
+        del node, value
+        heap.new(f"byte[{chance.randrange(8) * 64}]")
+        if step % 50:
+            continue
+        heap.collect(full=step % 1000 == 0)
+        for at, (stamp, hash_code) in expected.items():
+            found = node["value"] if isinstance(node := table[at], HeapObject) else None
+            if not isinstance(found, HeapObject) or found["value"] != stamp:
+                yield "an object that only another object refers to did not survive intact"
+            elif hash_code is not None and found.identity_hash() != hash_code:
+                yield "the identity hash changed when its object moved"
+    metrics_of(heap)
 
 
 def _fill(heap: Heap) -> int:

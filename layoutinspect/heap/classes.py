@@ -42,13 +42,14 @@ class ClassTable:
         self._vm = vm
         self._mark = mark = vm.policy(MarkFormat)
         self._part = part = vm.header.class_part()
+        self._mark_at = vm.header.mark_part().offset
         self._bits = bits = mark.table["unlocked"].bits("class")
         self.by_word: dict[int, HeapClass] = {}
         if part:
             self.at, self.size, self.shift, self.mask = part.offset, part.size, 0, (1 << 8 * part.size) - 1
         else:
             assert bits is not None  # MarkFormat.check has seen to it
-            self.at, self.size, self.shift, self.mask = 0, mark.size, bits.low, (1 << bits.width) - 1
+            self.at, self.size, self.shift, self.mask = self._mark_at, mark.size, bits.low, (1 << bits.width) - 1
         if self.size not in (1, 2, 4, 8) or self.at % self.size:
             raise vm.blame(vm.header, "has a class part that is not an aligned word of 1, 2, 4 or 8 bytes")
 
@@ -58,7 +59,7 @@ class ClassTable:
         if word > self.mask:
             raise HeapError("java.lang.OutOfMemoryError", f"the header has room for only {number - 1:,} classes")
         state = "biasable" if self._mark.starts_biasable and not layout.elements else "unlocked"
-        header = self._mark.encode(state, {"class": word})  # type: ignore[arg-type]
+        header = self._mark.encode(state, {"class": word}) << 8 * self._mark_at  # type: ignore[arg-type]
         if self._part:
             header |= word << 8 * self.at
         klass = HeapClass(layout, word, header.to_bytes(self._vm.header.size, "little"), holds_references)

@@ -1,6 +1,6 @@
 """The heap's own record of what is free, against which every answer of an allocator is checked."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
 Extent = tuple[int, int]
@@ -21,6 +21,9 @@ class Ledger:
 
     def take(self, start: int, size: int) -> bool:
         """False unless all of the range was free."""
+        if start == self.cursor and start + size <= self.limit:
+            self.cursor += size
+            return True
         starts, ends = self._starts, self._ends
         starts[self._open] = self.cursor
         at = bisect_right(starts, start) - 1
@@ -33,12 +36,33 @@ class Ledger:
         self._open, self.cursor, self.limit = at, start + size, ends[at]
         return True
 
-    def free(self) -> list[Extent]:
-        self._starts[self._open] = self.cursor
-        return [(start, end) for start, end in zip(self._starts, self._ends, strict=True) if start < end]
+    def set_free(self, start: int, end: int, extents: list[Extent]) -> None:
+        """From now on exactly these sorted extents of the range are free."""
+        starts, ends = self._starts, self._ends
+        starts[self._open] = self.cursor
+        first, last = bisect_left(ends, start), bisect_right(starts, end)
+        outside = [(starts[first], start), (end, ends[last - 1])] if first < last else []
+        joined: list[Extent] = []
+        for low, high in [*outside[:1], *extents, *outside[1:]]:
+            if low < high:
+                joined.append((joined.pop()[0] if joined and joined[-1][1] == low else low, high))
+        joined = joined or [(start, start)]  # there must be one to hold open
+        starts[first:last], ends[first:last] = zip(*joined, strict=True)
+        self._open, self.cursor, self.limit = first, starts[first], ends[first]
 
-    def largest(self) -> int:
-        return max((end - start for start, end in self.free()), default=0)
+    def free(self, start: int = 0, end: int = 1 << 64) -> list[Extent]:
+        """Within a range."""
+        starts, ends = self._starts, self._ends
+        starts[self._open] = self.cursor
+        near = slice(bisect_right(ends, start), bisect_left(starts, end))
+        found = [(low, high) for low, high in zip(starts[near], ends[near], strict=True) if low < high]
+        if found:
+            found[0] = max(found[0][0], start), found[0][1]
+            found[-1] = found[-1][0], min(found[-1][1], end)
+        return found
+
+    def largest(self, start: int, end: int) -> Extent:
+        return max(self.free(start, end), key=lambda extent: extent[1] - extent[0], default=(end, end))
 
 
 def complement(extents: Iterable[Extent], start: int, end: int) -> Iterator[Extent]:
@@ -46,6 +70,7 @@ def complement(extents: Iterable[Extent], start: int, end: int) -> Iterator[Exte
     for first, last in extents:
         if first > start:
             yield start, first
-        start = last
+        if last > start:
+            start = last
     if start < end:
         yield start, end

@@ -1,6 +1,6 @@
 """What hashing, locking, waiting and ageing do to mark words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from layoutinspect.errors import HeapError, VMError
 from layoutinspect.heap.memory import HeapMemory
@@ -11,6 +11,8 @@ from layoutinspect.vm.model import VM
 _FIRST_MONITOR = {4: 0x0400_0000, 8: 0x7FE0_0000_0000}
 _MONITOR_SIZE = 0x100
 _LOCK_RECORD_SIZE = 0x40
+HASH_SIZE = 4
+_HASHED, _HASHED_AND_MOVED = 1, 3
 _HASH_IF_ZERO = 0xBAD
 _CONSTANT_HASH, _COUNTED_HASH, _ADDRESS_HASH, _RANDOM_HASH = 2, 3, 4, 5
 
@@ -31,14 +33,17 @@ class _Header:
 class MarkWords:
     """Objects are known by their offset. One whose word tells the whole story costs no memory here."""
 
-    def __init__(self, vm: VM, memory: HeapMemory) -> None:
+    def __init__(self, vm: VM, memory: HeapMemory, hash_field: Callable[[int], int]) -> None:
+        """`hash_field` gives the offset in the heap of an object's hash, if it has grown to hold one."""
         self.format = vm.policy(MarkFormat)
         self._machine = vm.machine
         self._start = memory.start
         self._size = self.format.size
-        self._words = memory.unsigned(self._size)
+        self._words = memory.unsigned_at(vm.header.mark_part().offset, self._size)
+        self._hashes, self._hash_field = memory.unsigned(HASH_SIZE), hash_field
         self._table = table = self.format.table
         self._hash_bits, self._age_bits = table["unlocked"].bits("hash"), table["unlocked"].bits("age")
+        self._growth_bits = table["unlocked"].bits("hashed") if self.format.grows_when_moved else None
         self._thin: State = "stack-locked" if "stack-locked" in table else "fast-locked"
         if self._thin not in table and "inflated" in table:
             self._thin = "inflated"
@@ -108,18 +113,43 @@ class MarkWords:
             return None
         return self.format.decode(self.format.encode("forwarded", {"address": address}))
 
-    def survive(self, offsets: list[int], moved_to: Callable[[int], int | None]) -> None:
-        """After a collection: `offsets` are where the survivors now are, and `moved_to` gives None for the dead."""
-        beside = {new: header for old, header in self._beside.items() if (new := moved_to(old)) is not None}
-        self._beside = beside
+    def hash_state(self, offset: int) -> int:
+        """Of a format that grows objects: 0 if it needs no field, and more than 1 if it has one."""
+        bits = self._growth_bits
+        return (self._words[offset // self._size] & bits.mask) >> bits.low if bits else 0
+
+    def age(self, offset: int) -> int:
+        if header := self._beside.get(offset):
+            return header.values.get("age", 0)
+        bits = self._age_bits
+        return (self._words[offset // self._size] & bits.mask) >> bits.low if bits else 0
+
+    def grow_older(self, offsets: Iterable[int]) -> None:
         if age := self._age_bits:
-            words, size, oldest, step = self._words, self._size, age.mask, 1 << age.low
+            words, size, beside, oldest, step = self._words, self._size, self._beside, age.mask, 1 << age.low
             for offset in offsets:
-                if offset not in beside and (word := words[offset // size]) & oldest != oldest:
+                if offset in beside:
+                    beside[offset].values["age"] = min(self.age(offset) + 1, oldest >> age.low)
+                elif (word := words[offset // size]) & oldest != oldest:
                     words[offset // size] = word + step
-        for offset, header in list(beside.items()):
-            if age:
-                header.values["age"] = min(header.values.get("age", 0) + 1, (1 << age.width) - 1)
+
+    def reset_ages(self, offsets: Iterable[int]) -> None:
+        if age := self._age_bits:
+            words, size, beside, others = self._words, self._size, self._beside, ~age.mask
+            hashed = self._hash_bits.mask if self._hash_bits else 0
+            for offset in offsets:
+                if offset not in beside and not (word := words[offset // size]) & hashed:
+                    words[offset // size] = word & others
+
+    def follow(self, moved_to: Callable[[int], int | None]) -> None:
+        """After a collection. `moved_to` gives None for the dead."""
+        before, self._beside = self._beside, {}
+        for old, header in before.items():
+            if (offset := moved_to(old)) is None:
+                continue
+            if self._growth_bits and offset != old and header.values.get("hashed") == _HASHED:
+                header.values["hashed"] = _HASHED_AND_MOVED
+                self._hashes[self._hash_field(offset) // HASH_SIZE] = header.values["hash"]
             if header.state == "inflated" and not header.owner and self._machine.heap.deflates_at_collection:
                 header.state = "unlocked"
                 del header.values["monitor"]
@@ -129,6 +159,8 @@ class MarkWords:
         header = self._beside.get(offset)
         if header is None:
             state, values = self.format.values_of(self._words[offset // self._size])
+            if self._growth_bits and values.get("hashed") == _HASHED_AND_MOVED:
+                values["hash"] = self._hashes[self._hash_field(offset) // HASH_SIZE]
             header = _Header(state or "unlocked", values)
         return header
 
@@ -163,12 +195,13 @@ class MarkWords:
         fixed = {_CONSTANT_HASH: 1, _COUNTED_HASH: self._hashes_made, _ADDRESS_HASH: self._start + offset}
         value = fixed[mode] if mode in fixed else thread.next_random()
         width = min(self._hash_bits.width, 31) if self._hash_bits else 31
-        header.values.update(hash=value % (1 << width) or _HASH_IF_ZERO % (1 << width) or 1, hashed=1)
+        header.values.update(hash=value % (1 << width) or _HASH_IF_ZERO % (1 << width) or 1, hashed=_HASHED)
 
     def _write(self, offset: int, header: _Header) -> None:
         state = header.state if header.state in self._table else "unlocked"
         self._words[offset // self._size] = self.format.encode(state, header.values)
-        if header.state == "unlocked" and (self._hash_bits or not header.values.get("hash")):
+        holds_hash = header.values.get("hashed") == _HASHED_AND_MOVED or (self._hash_bits and not self._growth_bits)
+        if header.state == "unlocked" and (holds_hash or not header.values.get("hash")):
             self._beside.pop(offset, None)
         else:
             self._beside[offset] = header

@@ -45,11 +45,12 @@ class HeapMemory:
         self.views: dict[str, Any] = {code: whole.cast(code) for code in "bBhHiIqQfd"}
         """The same bytes as an array of each type. Every field is aligned to its size, so each is an element."""
         self._unsigned = {size: self.views[code] for size, code in UNSIGNED.items()}
+        self._shifted: list[Any] = []
         self.loads = 0
         """Calls of `load`, which is how the cost of an access mode is measured."""
 
     def close(self) -> None:
-        for view in self.views.values():
+        for view in (*self.views.values(), *self._shifted):
             view.release()
         try:
             self.bytes.close()
@@ -60,6 +61,11 @@ class HeapMemory:
 
     def unsigned(self, size: int) -> Any:
         return self._unsigned[size]
+
+    def unsigned_at(self, at: int, size: int) -> Any:
+        """Element `offset // size` is the word at `offset + at`, which need not be aligned."""
+        self._shifted.append(self.views["B"][at : self.size - (self.size - at) % size].cast(UNSIGNED[size]))
+        return self._shifted[-1]
 
     def load(self, address: int, size: int) -> int:
         self.loads += 1

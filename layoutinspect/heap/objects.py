@@ -111,7 +111,7 @@ class HeapObject:
 
     @property
     def size(self) -> int:
-        return self.heap.size_at(self._offset, self.klass)
+        return self.heap.extent_at(self._offset, self.klass)
 
     @property
     def length(self) -> int:
@@ -133,7 +133,7 @@ class HeapObject:
         return self.heap.memory.bytes[self._offset : self._offset + min(self.size, limit or self.size)]
 
     def identity_hash(self) -> int:
-        return self.heap.marks.identity_hash(self._offset, self.heap.thread)
+        return self.heap.identity_hash(self._offset)
 
     def lock(self, thread: Thread | None = None) -> bool:
         """False if another thread holds it. This one then gets it when that one lets go."""
@@ -161,6 +161,7 @@ class HeapObject:
             memory.bytes[self._offset + at : self._offset + at + len(packed)] = packed
         elif value is None or (isinstance(value, HeapObject) and value.heap is self.heap):
             memory.store(self.address + at, self.heap.vm.machine.reference_size, value.reference if value else 0)
+            self.heap.written(self._offset, at, at + 1)
         else:
             raise InputError(f"{key!r} of {self.klass.name} takes an object of the same heap or None, not {value!r}")
 

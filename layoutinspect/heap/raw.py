@@ -2,17 +2,49 @@
 
 from layoutinspect.errors import HeapError, LayoutInspectError
 from layoutinspect.heap.classes import HeapClass
-from layoutinspect.heap.collector import collect
-from layoutinspect.heap.space import OUT_OF_MEMORY, Space
+from layoutinspect.heap.collection import Collections
+from layoutinspect.heap.space import OUT_OF_MEMORY, HeapBase
+from layoutinspect.heap.spaces import HeapSpace
+from layoutinspect.vm.collectors import Collector
+from layoutinspect.vm.model import VM
 
 
-class RawHeap(Space):
+class RawHeap(HeapBase):
     """Free memory is kept zeroed, so allocating only has to write the header."""
 
     __slots__ = ()
 
-    def collect(self) -> None:
-        collect(self)
+    def __init__(self, vm: VM) -> None:
+        super().__init__(vm)
+        self.collections = Collections(self)
+        self.collector = self.collections.collector
+        self.has_barrier = type(self.collector).write_barrier is not Collector.write_barrier
+        """If so, every store of a reference must be followed by `barrier` or `written`."""
+        self.abandoned_bytes = 0
+        """Of objects that got no pointer, and were made again."""
+        self._follow_collector()
+        enabled = self.settings.tlabs.enabled
+        self.uses_tlabs = self.allocator.uses_tlabs if enabled is None else enabled
+
+    def collect(self, full: bool = False) -> None:
+        """The collection that a lack of room brings about; if `full`, that of `System.gc()`."""
+        self._collect(full)
+
+    def barrier(self, offset: int, slot: int) -> None:
+        """The offsets in the heap of an object, and of a reference in it that was written."""
+        try:
+            self.collector.write_barrier(self.start + offset, self.start + slot)
+        except Exception as error:
+            raise self.vm.blame_crash(self.collector, error) from error
+
+    def written(self, offset: int, first: int = 0, end: int = 1 << 62) -> None:
+        """These bytes of the object were written, whether or not they hold references."""
+        if self.has_barrier:
+            for at in self.slots_of(offset, self.klass_at(offset), first, end):
+                self.barrier(offset, offset + at)
+
+    def identity_hash(self, offset: int) -> int:
+        return self.marks.identity_hash(offset, self.thread)
 
     def allocate(self, klass: HeapClass, size: int = 0) -> int:
         """A reference to a new instance. `size` is for `allocate_array`."""
@@ -23,7 +55,9 @@ class RawHeap(Space):
             if (top := offset + size) <= thread.end:
                 thread.top = top
             else:
-                offset = self._refill_or_share(klass, size)
+                offset = self._find_room(klass, size)
+        elif size > self._largest:
+            offset = self._overflow(size)
         else:
             try:
                 address = self.allocator.allocate(size)
@@ -34,7 +68,7 @@ class RawHeap(Space):
                 ledger.cursor = top
                 offset = address - self.start
             else:
-                offset = self._claim(address, size)
+                offset = self._overflow(size) if address is None else self.claim(self.allocator, address, size)
         if offset < 0:
             offset = self._collect_for(klass, size, f"no room for {size:,} bytes")
         self._bytes[offset : offset + self._header_size] = klass.header
@@ -51,12 +85,50 @@ class RawHeap(Space):
         self._lengths[self.offset_of(reference) + self.length_at >> 2] = length
         return reference
 
-    def _collect_for(self, klass: HeapClass, size: int, reason: str) -> int:
+    def _collect(self, full: bool) -> bool:
+        """Whether a further collection would be of no use."""
+        for listener in self.before_collection:
+            listener()
+        allocated = sum(thread.allocated for thread in self.threads)
+        for thread in self.threads:
+            self.retire(thread)
+            thread.resize(allocated)
+        was_thorough = self.collections.run(full)
+        self._follow_collector()
+        self.statistics.collections += 1
+        for listener in self.after_collection:
+            listener()
+        self.collections.moves = {}
+        return was_thorough
+
+    def _follow_collector(self) -> None:
+        space = getattr(self.collector, "space", None)
+        if not isinstance(space, HeapSpace):
+            raise self.vm.blame(self.collector, "has not set `space` to one that `heap.space()` made")
+        self._space, self.allocator, self._largest = space, space.allocator, self.collector.largest & -self.alignment
+
+    def _collect_for(self, klass: HeapClass, size: int, reason: str, full: bool = False) -> int:
         self._say(f"{reason}: collecting")
-        self.collect()
-        offset = self._refill_or_share(klass, size) if self.uses_tlabs else self._take(size)
-        if offset < 0:
+        was_thorough = self._collect(full)
+        offset = self._find_room(klass, size)
+        if offset >= 0:
+            return offset
+        if was_thorough:
             raise HeapError(OUT_OF_MEMORY, "Java heap space")
+        return self._collect_for(klass, size, "there is still no room", full=True)
+
+    def _find_room(self, klass: HeapClass, size: int) -> int:
+        offset = -1
+        if size <= self._largest:
+            offset = self._refill_or_share(klass, size) if self.uses_tlabs else self._take(size)
+        return offset if offset >= 0 else self._overflow(size)
+
+    def _overflow(self, size: int) -> int:
+        with self.vm.calling(self.collector):
+            offset = self.claim(self.collector, self.collector.overflow(size), size)
+        self._follow_collector()
+        if offset >= 0:
+            self._say(f"+{self.collector.name} finds room")
         return offset
 
     def _refill_or_share(self, klass: HeapClass, size: int) -> int:
@@ -73,10 +145,12 @@ class RawHeap(Space):
             if rest := self.retire(thread):
                 statistics.tlab_waste += rest
                 self._say(f"the TLAB is full: retiring it, with a filler of {rest:,} bytes")
-            wanted = thread.next_buffer_size() + size
-            offset = self._take(wanted)
-            if offset < 0 and size + thread.reserve <= (rest := self.ledger.largest()) < wanted:
-                wanted, offset = rest, self._take(rest)
+            wanted = min(thread.next_buffer_size() + size, self._largest)
+            offset = self._take(wanted) if size + thread.reserve <= wanted else -1
+            if offset < 0:
+                start, end = self.ledger.largest(self._space.start, self._space.end)
+                if size + thread.reserve <= end - start < wanted:
+                    wanted, offset = end - start, self._take(end - start)
             if offset >= 0:
                 self._say(f"{thread.name} takes a TLAB of {wanted:,} bytes at {self.start + offset:#x}")
                 statistics.tlab_refills += 1
@@ -93,19 +167,7 @@ class RawHeap(Space):
 
     def _take(self, size: int) -> int:
         """An offset from the allocator, or -1."""
-        with self.vm.calling(self.allocator):
-            return self._claim(self.allocator.allocate(size), size)
-
-    def _claim(self, address: int | None, size: int) -> int:
-        if address is None:
-            return -1
-        if not isinstance(address, int) or address % self.alignment:
-            fault = f"is not aligned to {self.alignment}"
-        elif self.ledger.take(address, size):
-            return address - self.start
-        else:
-            fault = "overlaps memory in use" if self.start <= address <= self.end - size else "is outside the heap"
-        raise self.vm.blame(self.allocator, f"gave the address {address!r} for {size} bytes, which {fault}")
+        return self.claim(self.allocator, self._space.allocate(size), size)
 
     def _point_to(self, offset: int, klass: HeapClass) -> int:
         """A reference from the access mode, or 0."""
@@ -124,7 +186,8 @@ class RawHeap(Space):
 
     def _allocate_after_collection(self, klass: HeapClass, size: int) -> int:
         """The object that got no pointer is garbage, and goes with this collection."""
-        offset = self._collect_for(klass, size, f"+{self.access.name} has no pointer left")
+        self.abandoned_bytes += size
+        offset = self._collect_for(klass, size, f"+{self.access.name} has no pointer left", full=True)
         self._bytes[offset : offset + self._header_size] = klass.header
         reference = self._point_to(offset, klass)
         if not reference:

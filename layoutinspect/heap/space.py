@@ -3,7 +3,7 @@
 A reference is a plain integer here, as a field holds it, and a collection may outdate it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from layoutinspect.errors import HeapError, VMError
 from layoutinspect.heap.classes import ClassTable, HeapClass
 from layoutinspect.heap.ledger import Ledger, complement
-from layoutinspect.heap.marking import MarkWords
+from layoutinspect.heap.marking import HASH_SIZE, MarkWords
 from layoutinspect.heap.memory import HeapMemory
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.arrays import array_layout, max_array_length
 from layoutinspect.vm.heap_policies import AccessMode, Allocator
 from layoutinspect.vm.machine import align_up
 from layoutinspect.vm.model import VM
+from layoutinspect.vm.policies import Policy
 from layoutinspect.vm.records import ClassLayout
 
 OUT_OF_MEMORY = "java.lang.OutOfMemoryError"
@@ -37,16 +38,18 @@ class Statistics(Struct):
     cas_retries: int = 0
     collections: int = 0
     objects_moved: int = 0
+    bytes_copied: int = 0
     references_rewritten: int = 0
 
 
-class Space:
+class HeapBase:
     # Python reads these fastest as slots, and they are read for every object. The rest have a dictionary.
     __slots__ = (
         "__dict__",
         "_bytes",
         "_header_size",
         "_is_direct",
+        "_largest",
         "allocator",
         "bias",
         "ledger",
@@ -55,6 +58,11 @@ class Space:
         "thread",
         "uses_tlabs",
     )
+
+    allocator: Allocator
+    """That of the space in which objects are now made."""
+    uses_tlabs: bool
+    _largest: int
 
     def __init__(self, vm: VM) -> None:
         self.vm = vm
@@ -66,11 +74,12 @@ class Space:
             raise VMError(f'--vm "{vm.spec}": its references cannot reach all of its heap')
         self.memory = HeapMemory(settings.start, settings.size)
         self.classes = ClassTable(vm)
-        self.marks = MarkWords(vm, self.memory)
-        self.allocator = vm.fresh_policy(Allocator)
+        self.marks = MarkWords(vm, self.memory, lambda offset: offset + self._hash_at(offset, self.klass_at(offset)))
+        self.grows_objects = self.marks.format.grows_when_moved
         self.access = vm.fresh_policy(AccessMode)
         self.statistics = Statistics()
         self.roots: list[RootSet] = []
+        self.before_collection: list[Callable[[], None]] = []
         self.after_collection: list[Callable[[], None]] = []
         self.narrate: Callable[[str], None] | None = None
         """Told of each step off the fast path."""
@@ -82,10 +91,7 @@ class Space:
             self.start, self.end = settings.start, settings.start + settings.size - reserved
             """The addresses that objects can have."""
             self.access.attach(self.memory, self.end, settings.start + settings.size)
-        with vm.calling(self.allocator):
-            self.allocator.reset(self.start, self.end)
         self.ledger = Ledger([(self.start, self.end)])
-        self.uses_tlabs = self.allocator.uses_tlabs if settings.tlabs.enabled is None else settings.tlabs.enabled
 
         self._bytes = self.memory.bytes
         self._header_size = vm.header.size
@@ -136,10 +142,22 @@ class Space:
 
     def reference_for(self, pointer: int) -> int:
         """Checks a pointer that the access mode made."""
-        settings = self.settings
-        if not isinstance(pointer, int) or pointer % self.alignment or not 0 <= pointer - self.start < settings.size:
+        settings, place = self.settings, pointer & ~self.access.colour_mask if isinstance(pointer, int) else -1
+        if place % self.alignment or not 0 <= place - self.start < settings.size:
             raise self.vm.blame(self.access, f"made the pointer {pointer!r}, which is misaligned or outside the heap")
         return pointer - settings.reference_base >> self.shift
+
+    def claim(self, giver: Policy, address: int | None, size: int) -> int:
+        """The offset of memory that a policy has handed out, once the ledger agrees; -1 for None."""
+        if address is None:
+            return -1
+        if not isinstance(address, int) or address % self.alignment:
+            fault = f"is not aligned to {self.alignment}"
+        elif self.ledger.take(address, size):
+            return address - self.start
+        else:
+            fault = "overlaps memory in use" if self.start <= address <= self.end - size else "is outside the heap"
+        raise self.vm.blame(giver, f"gave the address {address!r} for {size} bytes, which {fault}")
 
     def klass_at(self, offset: int) -> HeapClass:
         table = self.classes
@@ -152,6 +170,30 @@ class Space:
     def size_at(self, offset: int, klass: HeapClass) -> int:
         return self.array_size(klass, self.length_of(offset)) if klass.element_size else klass.size
 
+    def extent_at(self, offset: int, klass: HeapClass, moving: bool = False) -> int:
+        """Its size with the field for its hash, if it has one or gets one by `moving`."""
+        if self.grows_objects and self.marks.hash_state(offset) > (0 if moving else 1):
+            return max(klass.size, align_up(self._hash_at(offset, klass) + HASH_SIZE, self.alignment))
+        return self.array_size(klass, self.length_of(offset)) if klass.element_size else klass.size
+
+    def _hash_at(self, offset: int, klass: HeapClass) -> int:
+        if klass.element_size:
+            return align_up(klass.elements_at + self.length_of(offset) * klass.element_size, HASH_SIZE)
+        return align_up(klass.layout.end, HASH_SIZE)
+
+    def slots_of(self, offset: int, klass: HeapClass, first: int = 0, end: int = 1 << 62) -> Sequence[int]:
+        """Where in the object its references are, of those that have a byte from `first` up to `end`."""
+        width = self.vm.machine.reference_size
+        if klass.holds_references:
+            base = klass.elements_at
+            return range(max(base, first - first % width), min(base + width * self.length_of(offset), end), width)
+        return [at for at in klass.references if first - width < at < end]
+
+    def used_bytes(self) -> int:
+        """By objects, dead or alive, and fillers."""
+        in_buffers = sum(thread.hard_end - thread.top for thread in self.threads)
+        return self.end - self.start - in_buffers - sum(end - start for start, end in self.ledger.free())
+
     def is_filler(self, klass: HeapClass) -> bool:
         return klass is self._filler_array or klass is self._filler_object
 
@@ -162,7 +204,7 @@ class Space:
             offset = first - self.start
             while offset < last - self.start:
                 klass = self.klass_at(offset)
-                size = self.size_at(offset, klass)
+                size = self.extent_at(offset, klass)
                 yield offset, klass, size
                 offset += size
 

@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.ergonomics import Ergonomics
 from layoutinspect.hotspot.flags import parse_flags
 from layoutinspect.hotspot.heap_settings import heap_settings
+from layoutinspect.hotspot.regions import region_size
 from layoutinspect.hotspot.releases import INJECTIONS, MIB, NEWEST, OLDEST, Release, facts
-from layoutinspect.vm.machine import Assumption, Contention, FlagValue, Machine
+from layoutinspect.vm.machine import Assumption, Contention, FlagValue, Machine, align_up
 from layoutinspect.vm.policies import VMFamily
 
 # The words around a release in the names that vendors, SDKMAN, Linux packages and container images give to HotSpot.
@@ -23,6 +26,8 @@ _BASE = re.compile(
     rf"(?:(?:\+|-ea\+|-b)[0-9]+)?(?:-{_BUILD_WORD})*",
     re.IGNORECASE,
 )
+_COLLECTORS = {"UseSerialGC": "generational", "UseG1GC": "regions"}
+"""A flag chooses one only if it is written out."""
 _BOOT_PATH = re.compile(r"-Xbootclasspath(?:/[ap])?:(.*)")
 _REPLACES_BOOT_PATH = ("-Xbootclasspath:", "-Xbootclasspath/p:")
 _REPLACES_JDK_CLASSES = (*_REPLACES_BOOT_PATH, "--patch-module=java.", "--patch-module=jdk.", "--upgrade-module-path=")
@@ -47,15 +52,21 @@ class HotSpot(VMFamily):
         if update.strip(".0"):
             notes.append("The update number is passed over; for that update's own classes, give --java-home.")
         values["UseCompiler"] = _last_of(flags, "-Xint", "-Xmixed", "-Xcomp") != "-Xint"
+        values["UseSharedSpaces"] = (
+            known.shares_classes_by_default
+            and _last_of(flags, "-Xshare:off", "-Xshare:auto", "-Xshare:on") != "-Xshare:off"
+        )
+        collector = next((policy for flag, policy in _COLLECTORS.items() if values.get(flag)), None)
         ergonomics = Ergonomics(values, known, word_size)
         assumptions = [*ergonomics.assumptions, *_assumptions_on_jdk_classes(flags, values, known)]
         is_vendors_own = "UseShenandoahGC" in values and not known.has_own_shenandoah
-        return Machine(
+        machine = Machine(
             name=f"HotSpot {release}",
             release=release,
             policies={
                 "header": "compact-header" if values.get("UseCompactObjectHeaders") else "classic-header",
                 "placement": known.placement,
+                **({"collector": collector} if collector else {}),
             },
             word_size=word_size,
             reference_size=4 if values.get("UseCompressedOops") else word_size,
@@ -82,6 +93,10 @@ class HotSpot(VMFamily):
             notes=(*notes, *ergonomics.notes, *(each.text for each in assumptions)),
             assumptions=tuple(assumptions),
         )
+        if collector and (region := region_size(machine)) and machine.heap.size >= 2 * MIB:
+            whole_regions = {**values, "MaxHeapSize": align_up(machine.heap.size, region)}
+            return replace(machine, heap=heap_settings(whole_regions, known, word_size))
+        return machine
 
 
 def _last_of(flags: Sequence[str], *rivals: str) -> str | None:
@@ -113,10 +128,6 @@ def _assumptions_on_jdk_classes(
         if word.startswith(_REPLACES_JDK_CLASSES)
     ]
     archived = {"EnableContended": True, "ContendedPaddingWidth": 128, "UseEmptySlotsInSupers": True}
-    shares = (
-        known.shares_classes_by_default
-        and _last_of(flags, "-Xshare:off", "-Xshare:auto", "-Xshare:on") != "-Xshare:off"
-    )
-    if shares and any(values.get(name, default) != default for name, default in archived.items()):
+    if values["UseSharedSpaces"] and any(values.get(name, default) != default for name, default in archived.items()):
         texts.append("This assumes -Xshare:off: JDK classes from the CDS archive keep the layout of the default flags.")
     return [Assumption(text) for text in texts]

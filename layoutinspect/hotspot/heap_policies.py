@@ -1,5 +1,6 @@
-"""How HotSpot allocates, and how its references reach objects."""
+"""How HotSpot allocates and compacts, and how its references reach objects."""
 
+from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.heap_policies import AccessMode, Allocator
 
 
@@ -19,6 +20,16 @@ class Bump(Allocator):
             return None
         self._top = address + size
         return address
+
+
+class MarkCompact(Collector):
+    name = "mark-compact"
+    summary = "one space; marks what the roots reach, and slides it to the start"
+
+    def collect(self, full: bool) -> None:
+        live = self.heap.trace(self.heap.roots())
+        self.heap.grow_older(live)
+        self.space.compact(live)
 
 
 class Direct(AccessMode):

@@ -1,4 +1,4 @@
-"""Where HotSpot puts its heap, and how it sizes TLABs."""
+"""Where HotSpot puts its heap, and how it sizes generations and TLABs."""
 
 from collections.abc import Mapping
 
@@ -20,10 +20,7 @@ def heap_settings(flags: Mapping[str, FlagValue], known: Release, word_size: int
     size = align_up(size, 2 * MIB if size >= 2 * MIB else alignment)  # a real JVM refuses the smaller ones
     start, base, shift = _placement(flags, known, size, word_size, alignment)
 
-    initial = number("InitialHeapSize", 0) or size
-    young = min(number("NewSize", 0) or initial // (number("NewRatio", 2) + 1), size)
-    young = young // _GENERATION_GRAIN * _GENERATION_GRAIN or young
-    survivor = young // (number("SurvivorRatio", 8) + 2) // _GENERATION_GRAIN * _GENERATION_GRAIN
+    young, survivor = _young_and_survivor(flags, size, size)
     # Compiled code prefetches beyond the object that it allocates. These defaults are those of common x86 servers.
     prefetched = number("AllocatePrefetchDistance", 256) + number("AllocatePrefetchStepSize", 64) * (
         max(number("AllocatePrefetchLines", 3), number("AllocateInstancePrefetchLines", 1)) + 2
@@ -55,6 +52,20 @@ def heap_settings(flags: Mapping[str, FlagValue], known: Release, word_size: int
         hash_mode=number("hashCode", 5),
         deflates_at_collection=known.deflates_at_safepoints,
     )
+
+
+def young_generation(flags: Mapping[str, FlagValue], capacity: int, alignment: int) -> tuple[int, int]:
+    """The sizes of eden and of a survivor space, as Serial starts with them."""
+    young, survivor = _young_and_survivor(flags, capacity, capacity - min(_GENERATION_GRAIN, capacity // 4))
+    survivor = survivor or min(_GENERATION_GRAIN, young // 8 // alignment * alignment)
+    return (young - 2 * survivor) // alignment * alignment, survivor
+
+
+def _young_and_survivor(flags: Mapping[str, FlagValue], size: int, most: int) -> tuple[int, int]:
+    initial = min(int(flags.get("InitialHeapSize", 0)) or size, size)
+    young = min(int(flags.get("NewSize", 0)) or initial // (int(flags.get("NewRatio", 2)) + 1), most)
+    young = young // _GENERATION_GRAIN * _GENERATION_GRAIN or young
+    return young, young // (int(flags.get("SurvivorRatio", 8)) + 2) // _GENERATION_GRAIN * _GENERATION_GRAIN
 
 
 def _placement(

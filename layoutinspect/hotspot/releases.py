@@ -50,6 +50,8 @@ class Release(Struct, frozen=True, kw_only=True):
     shenandoah_margin_regions: int
     g1_heap_margin: int
     largest_g1_region: int
+    g1_sizes_regions_from_largest_heap: bool
+    """And rounds up. Before, it took the mean of -Xms and -Xmx, and rounded down."""
     largest_class_space: int
     ram_flags_outrank_compressed_oops: bool
     """Whether a heap sized by MaxRAM or MaxRAMPercentage may grow past the reach of compressed oops."""
@@ -58,6 +60,8 @@ class Release(Struct, frozen=True, kw_only=True):
     replaces_boot_classpath: bool
     """Whether it takes -Xbootclasspath: and -Xbootclasspath/p:."""
     shares_classes_by_default: bool
+    g1_pinned_archive_regions: int
+    """Those that hold the objects of the CDS archive, and nothing else."""
     events: Events
     hash_shift: int
     has_biased_locking: bool
@@ -107,11 +111,13 @@ def facts(release: int) -> Release:
         shenandoah_margin_regions=2 if release == 26 else 1,
         g1_heap_margin=(512 if 18 <= release <= 24 else 32) * MIB,
         largest_g1_region=(512 if release >= 18 else 32) * MIB,
+        g1_sizes_regions_from_largest_heap=release >= 15,
         largest_class_space=(4 if release >= 23 else 3) * GIB,
         ram_flags_outrank_compressed_oops=release >= 13,
         initial_heap_counts_as_ram_sized=release >= 18,
         replaces_boot_classpath=release == 8,
         shares_classes_by_default=release >= 12,
+        g1_pinned_archive_regions=2 if 12 <= release <= 20 else 0,
         hash_shift=11 if release >= 24 else 8,
         has_biased_locking=release <= 17,
         biased_locking_by_default=release <= 14,

@@ -62,6 +62,7 @@ class Allocation:
             for index in range(lengths[0]):
                 self._clock.charge(_STEPS_FOR_AN_INNER_ARRAY)
                 outer.elements[index] = self.nested_arrays(cls.component, site, *lengths[1:])
+                outer.wrote(index)
         return outer.raw
 
     def _tell(self, reference: int, site: Method | None) -> None:

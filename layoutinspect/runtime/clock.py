@@ -62,12 +62,12 @@ class Clock:
     def _charge_allocation(self) -> None:
         heap, self._weighed_at = self._heap, self.steps
         if not heap.statistics.collections:
-            before, self._used = self._used, used_bytes(heap)
+            before, self._used = self._used, heap.used_bytes()
             self._deadline -= min((self._used - before) // _BYTES_PER_STEP, _MOST_FOR_SMALL_OBJECTS)
 
     def _charge_collection(self) -> None:
         heap = self._heap
-        self._deadline -= _LEAST_FOR_A_COLLECTION + min(used_bytes(heap) // 8, _MOST_FOR_A_COLLECTION)
+        self._deadline -= _LEAST_FOR_A_COLLECTION + min(heap.collections.traced_bytes // 8, _MOST_FOR_A_COLLECTION)
         if self.steps >= self._deadline:
             self._rewind()  # the collection must end in order, so it is the next step that stops
 
@@ -123,11 +123,6 @@ class _DeepRecursion:
 
 
 deep_recursion = _DeepRecursion()
-
-
-def used_bytes(heap: RawHeap) -> int:
-    in_buffers = sum(thread.hard_end - thread.top for thread in heap.threads)
-    return heap.end - heap.start - in_buffers - sum(end - start for start, end in heap.ledger.free())
 
 
 def _is_deeper_than(depth: int) -> bool:

@@ -53,6 +53,7 @@ class Runtime(ABC):
         tracer: Tracer,
         max_steps: int,
         host: Host,
+        heap: ObjectHeap,
     ) -> None:
         self.vm, self.host, self.streams, self.tracer = layouts.vm, host, streams, tracer
         self.class_paths = layouts.classes, child_first
@@ -65,7 +66,7 @@ class Runtime(ABC):
         """The builtins of translated code: all that it can reach."""
         self._states: dict[object, Any] = {}
         self._is_throwing: set[str] = set()
-        self.heap = heap = ObjectHeap(layouts.vm)
+        self.heap = heap
         self.objects = objects = Objects(heap)
         self.addressing = Addressing(heap)
         self.frames = FrameRoots(self.namespace)
@@ -173,6 +174,7 @@ class Runtime(ABC):
         view = array.elements
         for index, element in enumerate(elements):
             view[index] = element.raw
+        array.wrote(0, len(elements))
         return array
 
     def byte_array(self, data: bytes | None) -> Ref:

@@ -14,6 +14,7 @@ from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
 from layoutinspect.classpath.jdk import find_home
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import HeapError, InputError, LayoutInspectError
+from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.graph import Graph
 from layoutinspect.heap.objects import HeapObject, ObjectHeap, Value
 from layoutinspect.heap.threads import Thread
@@ -34,7 +35,7 @@ from layoutinspect.runtime.ownership import differences, holds_jdk_objects, of_t
 from layoutinspect.runtime.strings import STRING
 from layoutinspect.runtime.tracing import Event, Tracer
 from layoutinspect.vm.model import VM
-from layoutinspect.workspace import Options, Paths, Workspace
+from layoutinspect.workspace import Options, Paths, VMs, Workspace
 
 MAX_STEPS = 100_000_000
 _SHOWN_FRAMES = 40
@@ -47,7 +48,7 @@ def installed_jdk() -> Path | None:
     return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
 
 
-def _open(targets: Paths, vm: str | VM, find_jdk: bool, options: Options) -> Workspace:
+def open_for_running(targets: Paths, vm: VMs, find_jdk: bool, options: Options) -> Workspace:
     searches = options.get("java_home") is None and find_jdk
     if searches:
         options["java_home"] = installed_jdk()
@@ -73,10 +74,11 @@ class Jvm:
         max_steps: int = MAX_STEPS,
         within: Workspace | None = None,
         otherwise: Mapping[Fact, int | str] | None = None,
+        heap: ObjectHeap | None = None,
         **options: Unpack[Options],
     ) -> None:
         """`within` has the classes, in place of `targets` and the options. `otherwise` replaces facts of `assumed`."""
-        self.workspace = workspace = within or _open(targets, vm, find_jdk, options)
+        self.workspace = workspace = within or open_for_running(targets, vm, find_jdk, options)
         self.vm = vm if isinstance(vm, VM) else workspace.only_vm
         self._entry = (
             Workspace(child_first, self.vm, home_is_for_all=True, java_home=options.get("java_home"))
@@ -91,7 +93,7 @@ class Jvm:
         webapp = self._entry.classes(self.vm) if self._entry else None
         host = Host(self.vm.machine, otherwise or {})
         self._open_runtime: Interpreter | None = Interpreter(
-            workspace.layouts(self.vm), webapp, streams, Tracer(trace), max_steps, host
+            workspace.layouts(self.vm), webapp, streams, Tracer(trace), max_steps, host, heap or ObjectHeap(self.vm)
         )
         self._depth = 0
         with self._running():
@@ -231,6 +233,11 @@ class Jvm:
     def graph(self, *roots: HeapObject) -> Graph:
         """All that the objects reach now, up to what is the VM's own: classes, its loaders, the main thread."""
         return Graph.of(self.heap, [each.reference for each in roots], of_the_vm(self._runtime))
+
+    def classes_behind(self, klass: HeapClass) -> tuple[JavaClass, JavaClass | None]:
+        """The class of such objects, and for a mirror the one whose static fields it holds."""
+        objects = self._runtime.objects
+        return objects.by_word[klass.word], objects.mirrored.get(klass.word)
 
     def caveats_of(self, graph: Graph) -> list[Caveat]:
         """What the sizes in a graph rest on, apart from `assumed`."""

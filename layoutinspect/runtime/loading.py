@@ -186,7 +186,9 @@ class Classes:
             component = self.mirror(cls.component)
             statics = mirror_with(self._layouts, cls.name, self._layouts.loaded_fields(cls.shape))
             plain = class_class.klass.layout
-            klass = self._heap.classes.define(replace(plain, size=statics.size, fields=plain.fields + statics.statics))
+            klass = self._heap.classes.define(
+                replace(plain, size=statics.size, end=statics.size, fields=plain.fields + statics.statics)
+            )
             flags = {(field.name, field.descriptor): field.flags for field in cls.shape.fields}
             for field in statics.statics:
                 key = field.name, field.descriptor

@@ -45,11 +45,18 @@ class Ref(Held):
 
     @property
     def elements(self) -> Any:
-        """A writable view of an array's raw contents, valid until the next allocation."""
+        """A view of an array's raw contents, valid until the next allocation. `wrote` must follow a store."""
         cls, offset = self.cls, self.offset
         view, size = self.objects.views[cls.name[1]]
         first = (offset + cls.klass.elements_at) // size
         return view[first : first + self.objects.heap.length_of(offset)]
+
+    def wrote(self, first: int, count: int = 1) -> None:
+        """Passes elements through the write barrier, if they are references."""
+        if (heap := self.objects.heap).has_barrier:
+            klass = self.cls.klass
+            start = klass.elements_at + first * klass.element_size
+            heap.written(self.offset, start, start + count * klass.element_size)
 
     def references(self) -> "list[Ref]":
         """The elements of an array of objects."""
@@ -65,6 +72,8 @@ class Ref(Held):
     def store(self, offset: int, descriptor: str, value: "Ref | float") -> None:
         view, size = self.objects.views[descriptor[0]]
         view[(self.offset + offset) // size] = raw(value)
+        if self.objects.heap.has_barrier and is_reference(descriptor):
+            self.objects.heap.barrier(self.offset, self.offset + offset)
 
     def __getitem__(self, name: str) -> Any:
         slot = self._slot(name)

@@ -20,7 +20,7 @@ from layoutinspect.runtime.natives.methodhandles import METHOD_HANDLE, link_invo
 from layoutinspect.runtime.natives.table import prepare_static
 from layoutinspect.runtime.natives.varhandles import VAR_HANDLE, link_access
 from layoutinspect.runtime.roots import MOVED
-from layoutinspect.runtime.translate.effects import CALLED, parameters_of
+from layoutinspect.runtime.translate.effects import CALLED, MIRROR, parameters_of
 from layoutinspect.runtime.translate.flow import translate
 
 _POLYMORPHIC = (VAR_HANDLE, METHOD_HANDLE)
@@ -161,6 +161,7 @@ class Sites:
         self._initialise(slot.owner, site, f"{verb} {slot.owner.name}.{slot.name}")
         if not prepare_static(runtime, slot) and slot.owner.is_opaque:
             raise NeedsJdkError(f"{slot.owner.name}.{slot.name}")
+        self._globals[f"s{site}{MIRROR}"] = slot.owner.mirror
         size = runtime.addressing.size(slot.descriptor)
         return self._follow(site, lambda: (slot.owner.mirror.offset + slot.offset) // size)
 

@@ -97,6 +97,4 @@ def _place(runtime: Runtime, cls: JavaClass) -> str:
     if not loader.is_written_in_java:
         return f"{module} of loader '{loader.name}'"
     name = loader.name if loader.name == loader.reference.cls.name else f"'{loader.name}'"
-    return (
-        f"{module} of loader {name} @{runtime.heap.marks.identity_hash(loader.reference.offset, runtime.heap.thread):x}"
-    )
+    return f"{module} of loader {name} @{runtime.heap.identity_hash(loader.reference.offset):x}"

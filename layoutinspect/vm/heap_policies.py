@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
-from typing import Protocol
+from typing import Any, Protocol
 
+from layoutinspect.errors import VMError
 from layoutinspect.vm.policies import Policy
 
 
@@ -16,12 +17,12 @@ class Memory(Protocol):
 
 
 class Allocator(Policy):
-    """Hands out the free part of the heap. Addresses and sizes are multiples of the machine's alignment."""
+    """Hands out the free part of one space. Addresses and sizes are multiples of the machine's alignment."""
 
     kind = "allocator"
 
     compacts: bool = False
-    """Whether a collection slides the live objects together and calls `reset`; otherwise it calls `free`."""
+    """Whether it cannot reuse holes: it has no `free`, and needs a collector that moves the survivors together."""
     uses_tlabs: bool = False
     """Whether threads take whole buffers from it, unless UseTLAB is given either way."""
     search_steps: int = 0
@@ -49,6 +50,12 @@ class AccessMode(Policy):
     """Whether a pointer is the object's address. The heap then calls none of the methods."""
     bytes_in_use: int = 0
     """Of the reserved region."""
+    colour_mask: int = 0
+    """The bits of a pointer that are no part of its place. With any, `relocate` follows `retain` for every survivor."""
+
+    def check(self, vm: Any) -> None:
+        if self.colour_mask and self.machine.reference_size < 8:
+            raise VMError("only references of 8 bytes have bits to spare for colours; add -XX:-UseCompressedOops")
 
     def reserve(self, capacity: int) -> int:
         """How many bytes of a heap of this size it needs for itself."""
@@ -70,4 +77,4 @@ class AccessMode(Policy):
         """The object has moved there. If the result is another pointer, all references are rewritten."""
 
     def retain(self, live: Collection[int]) -> None:
-        """A collection found every other pointer dead."""
+        """A collection of the whole heap found every other pointer dead."""

@@ -52,7 +52,7 @@ class Tlabs(Struct, frozen=True, kw_only=True):
     enabled: bool | None = None
     """None leaves it to the allocator."""
     eden_size: int = DEFAULT_HEAP_SIZE // 4
-    """Only for sizing the buffers: the simulated heap has one space."""
+    """Only for sizing the buffers."""
     size: int = 0
     """0 derives it from `eden_size`."""
     min_size: int = 2048

@@ -53,7 +53,7 @@ class Mark(Struct, frozen=True):
 
 
 class MarkFormat(Policy):
-    """The first word of the header."""
+    """The word of the header that holds the hash, the age and the lock."""
 
     kind = "mark"
 
@@ -62,6 +62,8 @@ class MarkFormat(Policy):
     starts_biasable: bool = False
     reentry_inflates: bool = False
     """Whether taking a fast lock again inflates it."""
+    grows_when_moved: bool = False
+    """Whether an object that was hashed gains a field for its hash when it moves. `hashed` then goes from 1 to 3."""
 
     @abstractmethod
     def states(self) -> Mapping[State, WordLayout]:
@@ -97,7 +99,7 @@ class MarkFormat(Policy):
         return Mark(word, self.size, state, values, fields)
 
     def check(self, vm: Any) -> None:
-        room = vm.header.parts()[0].size
+        room = vm.header.mark_part().size
         if self.size not in (4, 8) or self.size > room:
             raise VMError(f"its {self.size}-byte word does not fit the {room}-byte mark of +{vm.header.name}")
         if fault := self._fault():
@@ -122,10 +124,19 @@ class MarkFormat(Policy):
                 if field.mask & (taken | layout.tag) or field.mask >> 8 * self.size:
                     return f"has a field {field.name} in the {state} state that overlaps another or leaves the word"
                 taken |= field.mask
+        if self.grows_when_moved and (fault := self._growth_fault()):
+            return fault
         if self.starts_biasable and not {"biasable", "biased"} <= self.table.keys():
             return "starts objects as biasable, but lacks the biasable or the biased state"
         if self.starts_biasable and self.table["biasable"].bits("age") != self.table["unlocked"].bits("age"):
             return "keeps the age in other bits when biasable than when unlocked"
+        return None
+
+    def _growth_fault(self) -> str | None:
+        hashed = self.table["unlocked"].bits("hashed")
+        lasting = [layout for state, layout in self.table.items() if state not in ("forwarded", "inflating")]
+        if not hashed or hashed.width < 2 or any(layout.bits("hashed") != hashed for layout in lasting):
+            return "grows objects, so every state needs the same two bits called hashed"
         return None
 
     def _all_bits(self, layout: WordLayout) -> tuple[Bits, ...]:

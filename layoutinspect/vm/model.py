@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from layoutinspect.errors import LayoutInspectError, PluginError, VMError
+from layoutinspect.vm.collectors import Collector
+from layoutinspect.vm.heap_policies import Allocator
 from layoutinspect.vm.machine import Confidence, Machine
 from layoutinspect.vm.policies import FieldPlacement, HeaderFormat, Policy
 from layoutinspect.vm.registry import Registered, Registry, crash_in_words
 
 P = TypeVar("P", bound=Policy)
 
-_DEFAULT_POLICIES = {"allocator": "bump", "access": "direct"}
+_DEFAULT_POLICIES = {"allocator": "bump", "access": "direct", "collector": "mark-compact"}
 _CONFIDENCE_IN_WORDS = {
     "verified": "verified against real JVMs",
     "extrapolated": "extrapolated: no real JVM of this kind was measured",
@@ -42,7 +44,7 @@ class VM:
         """By its base class, such as `Allocator`. The VM's own are made on first use."""
         base = cast(type[P], kind)
         if base.kind not in self._policies:
-            name = self._own_policy(base.kind)
+            name = self._implied_policy(base.kind) or self._own_policy(base.kind)
             offer = self._registry.find(lambda offer: (offer.name, offer.kind) == (name, base.kind))
             if offer is None:
                 raise VMError(f'--vm "{self.spec}": it has no {base.kind} policy' + (f" called {name}" if name else ""))
@@ -59,6 +61,9 @@ class VM:
 
     def blame(self, policy: Policy | type[Policy], fault: str) -> PluginError:
         return PluginError(f"the {policy.kind} policy {policy.name}, from {self.origin(policy)}, {fault}")
+
+    def refusal(self, policy: Policy | type[Policy], reason: str) -> VMError:
+        return VMError(f'--vm "{self.spec}": +{policy.name} cannot work here: {reason}')
 
     def blame_crash(self, policy: Policy | type[Policy], error: Exception) -> PluginError:
         return self.blame(policy, f"raised {crash_in_words(error)}")
@@ -95,26 +100,34 @@ class VM:
 
     def _create(self, offer: Registered) -> Policy:
         policy = cast(type[Policy], offer.provided)
-        with self._may_refuse(policy):
+        with self.may_refuse(policy):
             return policy(self.machine)
 
     def _check(self, policy: Policy) -> Policy:
-        with self._may_refuse(policy):
+        with self.may_refuse(policy):
             policy.check(self)
         return policy
 
     @contextmanager
-    def _may_refuse(self, policy: Policy | type[Policy]) -> Iterator[None]:
+    def may_refuse(self, policy: Policy | type[Policy]) -> Iterator[None]:
         try:
             with self.calling(policy):
                 yield
         except VMError as error:
-            raise VMError(f'--vm "{self.spec}": +{policy.name} cannot work here: {error}') from None
+            raise self.refusal(policy, str(error)) from None
 
     def _own_policy(self, kind: str) -> str | None:
         if kind == "mark":
             return self.header.mark_format
         return self.machine.policies.get(kind, _DEFAULT_POLICIES.get(kind))
+
+    def _implied_policy(self, kind: str) -> str | None:
+        """A collector brings its allocator, and an allocator that reuses holes brings a collector that leaves them."""
+        if kind in self.machine.policies:
+            return None
+        if kind == Allocator.kind and (Collector.kind in self._chosen or Collector.kind in self.machine.policies):
+            return self.policy(Collector).allocator
+        return "mark-sweep" if kind == Collector.kind and not self.policy(Allocator).compacts else None
 
     def _check_header(self) -> None:
         end = 0

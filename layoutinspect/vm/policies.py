@@ -1,7 +1,7 @@
 """The base classes that plugins extend."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from layoutinspect.vm.machine import Machine, align_up
@@ -25,6 +25,10 @@ class Policy(ABC):
     def check(self, vm: Any) -> None:  # noqa: B027 (optional)
         """Gets its `VM`. Refuse the company of the other policies by raising VMError with the reason."""
 
+    def metrics(self) -> Mapping[str, float]:
+        """Figures of its own, which `simulate` reports."""
+        return {}
+
 
 class HeaderFormat(Policy):
     """What precedes the fields of every object."""
@@ -36,11 +40,15 @@ class HeaderFormat(Policy):
 
     @abstractmethod
     def parts(self) -> Sequence[HeaderPart]:
-        """From offset 0 on, with no gaps. The first is the mark word."""
+        """From offset 0 on, with no gaps."""
+
+    def mark_part(self) -> HeaderPart:
+        """The first that is not the class."""
+        return next((part for part in self.parts() if part.name != "class"), self.parts()[0])
 
     def class_part(self) -> HeaderPart | None:
         """None if the class is inside the mark word."""
-        return next((part for part in self.parts()[1:] if part.name == "class"), None)
+        return next((part for part in self.parts() if part.name == "class" and part != self.mark_part()), None)
 
     @property
     def size(self) -> int:

@@ -13,13 +13,14 @@ import pluggy
 
 from layoutinspect.errors import PluginError
 from layoutinspect.vm import hooks
+from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.heap_policies import AccessMode, Allocator
 from layoutinspect.vm.marks import MarkFormat
 from layoutinspect.vm.policies import Extension, FieldPlacement, HeaderFormat, Policy, VMFamily
 
 BUILT_IN = "built in"
 VM_KIND = "vm"
-KINDS = {base.kind: base for base in (HeaderFormat, FieldPlacement, MarkFormat, Allocator, AccessMode)}
+KINDS = {base.kind: base for base in (HeaderFormat, FieldPlacement, MarkFormat, Allocator, AccessMode, Collector)}
 
 _BUILT_IN_MODULES = ("layoutinspect.hotspot.plugin",)
 _EXTENSIONS = {

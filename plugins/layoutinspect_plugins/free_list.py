@@ -1,4 +1,4 @@
-"""`+free-list`, `+next-fit` and `+best-fit`: objects never move, and the holes that the dead leave are reused.
+"""`+mark-sweep` moves nothing; `+free-list`, `+next-fit` and `+best-fit` reuse the holes that the dead leave.
 
 `search_steps` counts the blocks that a walk of a linked list would look at. The walk itself is avoided where its
 outcome is already known, so that a fragmented heap does not take quadratic time.
@@ -15,8 +15,8 @@ class FirstFit(li.Allocator):
 
     def reset(self, start: int, end: int) -> None:
         # A block is split at its front, so its end is its lasting name.
-        self._ends = [end]
-        self._starts = [start]
+        self._ends = [end] if start < end else []
+        self._starts = [start] if start < end else []
         self._known_too_small: dict[int, int] = {}
         """For a size: no block that ends below this address can hold it."""
 
@@ -96,7 +96,7 @@ class BestFit(FirstFit):
 
     def reset(self, start: int, end: int) -> None:
         super().reset(start, end)
-        self._by_size = [(end - start, end)]
+        self._by_size = [(end - start, end) for end in self._ends]
 
     def allocate(self, size: int) -> int | None:
         rank = bisect_left(self._by_size, (size, 0))
@@ -121,6 +121,21 @@ class BestFit(FirstFit):
         insort(self._by_size, (end - start, end))
 
 
+class MarkSweep(li.Collector):
+    name = "mark-sweep"
+    summary = "one space; marks what the roots reach, moves nothing, and gives the rest to the allocator"
+    allocator = FirstFit.name
+
+    def check(self, vm: li.VM) -> None:
+        if (allocator := vm.policy(li.Allocator)).compacts:
+            raise li.VMError(f"+{allocator.name} cannot reuse the holes that a sweep leaves; take +{self.allocator}")
+
+    def collect(self, full: bool) -> None:
+        live = self.heap.trace(self.heap.roots())
+        self.heap.grow_older(live)
+        self.space.sweep(live)
+
+
 @li.hookimpl
 def layoutinspect_policies() -> list[type[li.Policy]]:
-    return [FirstFit, NextFit, BestFit]
+    return [FirstFit, NextFit, BestFit, MarkSweep]

@@ -1,4 +1,4 @@
-"""The mark words of other releases, for any VM whose header has room for them, and a 4-byte header."""
+"""The mark words of other releases, for any VM whose header has room for them, and two other headers."""
 
 from collections.abc import Mapping, Sequence
 
@@ -29,6 +29,16 @@ class MarkLightweight(li.HotSpotMark):
     release, word_size = 25, 8
 
 
+class ClassFirstHeader(li.HeaderFormat):
+    name = "class-first"
+    summary = "the class pointer at offset 0, as in Android's ART, and then a 32-bit mark word"
+    mark_format = Mark32.name
+
+    def parts(self) -> Sequence[li.HeaderPart]:
+        pointer = self.machine.class_pointer_size
+        return [li.HeaderPart("class", 0, pointer), li.HeaderPart("mark", pointer, 4)]
+
+
 class Lilliput2Header(li.HeaderFormat):
     name = "lilliput2"
     summary = "speculative: a 4-byte header, after the Lilliput 2 prototype"
@@ -39,11 +49,12 @@ class Lilliput2Header(li.HeaderFormat):
 
 
 class Lilliput2Mark(li.MarkFormat):
-    """The word only says that a hash was taken. The field that a hashed object gains on moving is not modelled."""
+    """The word only says that a hash was taken. A hashed object gains a field for it when it moves."""
 
     name = "lilliput2-mark"
     summary = "speculative: a 19-bit class id, and two bits in place of the hash"
     size = 4
+    grows_when_moved = True
 
     def states(self) -> Mapping[li.State, li.WordLayout]:
         fields = li.Bits("class", 13, 19), li.Bits("hashed", 11, 2), li.Bits("age", 3, 4)
@@ -56,4 +67,4 @@ class Lilliput2Mark(li.MarkFormat):
 
 @li.hookimpl
 def layoutinspect_policies() -> list[type[li.Policy]]:
-    return [Mark32, MarkBiased, MarkStackLocking, MarkLightweight, Lilliput2Header, Lilliput2Mark]
+    return [Mark32, MarkBiased, MarkStackLocking, MarkLightweight, ClassFirstHeader, Lilliput2Header, Lilliput2Mark]

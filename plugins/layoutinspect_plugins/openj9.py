@@ -106,17 +106,18 @@ class OpenJ9Header(li.HeaderFormat):
 
 
 class OpenJ9Flags(li.MarkFormat):
-    """Locks and hashes live outside this word, and what they do to the object's other bytes is not modelled."""
+    """Locks and hashes live outside this word. A hashed object gains a slot when it moves; locking writes nothing."""
 
     name = "openj9-flags"
-    summary = "a class slot with the age and a hashed flag, which locking leaves alone"
+    summary = "a class slot with the age and the flags for hashed and moved, which locking leaves alone"
+    grows_when_moved = True
 
     def __init__(self, machine: li.Machine) -> None:
         super().__init__(machine)
         self.size = machine.class_pointer_size
 
     def states(self) -> Mapping[li.State, li.WordLayout]:
-        fields = li.Bits("class", 8, 8 * self.size - 8), li.Bits("age", 4, 4), li.Bits("hashed", 1, 1)
+        fields = li.Bits("class", 8, 8 * self.size - 8), li.Bits("age", 4, 4), li.Bits("hashed", 1, 2)
         return {"unlocked": li.WordLayout(0, 0, fields)}
 
 

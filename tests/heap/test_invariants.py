@@ -37,6 +37,7 @@ class HeapMachine(RuleBasedStateMachine):
     @initialize()
     def start(self):
         self.heap = li.Heap(self.vm)
+        self.heap.collections.verifies = True
         self.heap.new_thread()
         self.held = []
         self.stamps = itertools.count(1)
@@ -76,9 +77,14 @@ class HeapMachine(RuleBasedStateMachine):
 
     @rule()
     def collect(self):
-        self.heap.collect()
+        self.heap.collect(full=True)
         used = sum(size for _, _, size in self.heap.walk())
         assert used == sum(node.size + node["value"].size for node, _ in self.reachable())
+
+    @rule(count=st.integers(1, 6))
+    def collect_as_usual(self, count):
+        for _ in range(count):
+            self.heap.collect()
 
     @invariant()
     def data_is_intact_and_nothing_overlaps(self):
@@ -94,7 +100,8 @@ class HeapMachine(RuleBasedStateMachine):
 
     def teardown(self):
         self.held = []
-        nearly_all = self.heap.end - self.heap.start - 64
+        share = {"semispace": 0.5, "generational": 0.65, "regions": 0.9}.get(self.heap.collector.name, 1)
+        nearly_all = int(share * (self.heap.end - self.heap.start)) - 64
         assert self.heap.new(f"byte[{nearly_all}]").length == nearly_all
 
     def pick(self, at):
@@ -113,3 +120,15 @@ class HeapMachine(RuleBasedStateMachine):
 def test_every_combination(parts):
     machine = type("Machine", (HeapMachine,), {"vm": li.resolve_vm(" ".join([*parts, "-Xmx64k"]))})
     run_state_machine_as_test(machine, settings=settings(max_examples=5, stateful_step_count=40))
+
+
+COLLECTORS = ["+mark-compact", "+mark-sweep", "+semispace", "+generational", "+regions"]
+OTHER_PARTS = [
+    *("25", "25 +lilliput2 +handles", "openj9 +free-list", "17 +class-first +size-classes", "11 +best-fit +handles"),
+    *("25 -XX:-UseCompressedOops +coloured-pointers +lilliput2 +next-fit", "25 +lilliput2 +size-classes"),
+]
+
+
+@pytest.mark.parametrize("parts", list(itertools.product(OTHER_PARTS, COLLECTORS)), ids=" ".join)
+def test_every_collector(parts):
+    test_every_combination(parts)

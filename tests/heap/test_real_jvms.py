@@ -102,3 +102,50 @@ def test_oop_modes(size):
     assert f"Compressed Oops mode: {mode}" in log
     if not settings.reference_base:
         assert f"Heap address: {settings.start:#018x}" in log
+
+
+@pytest.mark.parametrize(
+    ("flags", "ballast"),
+    [
+        ("", 0),
+        ("", 900_000),  # more than half of a survivor space
+        ("-XX:TargetSurvivorRatio=90", 900_000),
+        ("-XX:MaxTenuringThreshold=3", 0),
+        ("-XX:MaxTenuringThreshold=0", 0),
+        ("-XX:+NeverTenure", 0),
+    ],
+)
+@pytest.mark.parametrize("base", ["8", "17", "21", "25"])
+def test_ages_and_promotion_under_serial(programs, base, flags, ballast):
+    vm = f"{base} -XX:+UseSerialGC -Xms64m -Xmx64m -Xmn16m {flags}"
+    real = java(vm, "-Xint", "-cp", programs, "Ages", ballast).splitlines()[-42:]
+    heap, ours = li.Heap(vm), []
+    garbage = heap.klass("byte[]")
+
+    def young_collection():
+        collections = heap.statistics.collections
+        while heap.statistics.collections == collections:
+            heap.allocate_array(garbage, 10_000)
+
+    held = heap.new("Object"), heap.new(f"byte[{ballast}]")
+    for _ in range(20):
+        before = held[0].address
+        young_collection()
+        ours += held[0].mark.values["age"], int(held[0].address != before)
+    plain, hashed = heap.new("Object"), heap.new("Object")
+    hashed.identity_hash()
+    young_collection()
+    heap.collect(full=True)
+    assert [*ours, plain.mark.values["age"], hashed.mark.values["age"]] == list(map(int, real))
+
+
+@pytest.mark.parametrize("region", [1, 4, 8])
+@pytest.mark.parametrize("base", ["17", "21", "25"])
+def test_large_arrays_that_fit_under_g1(programs, base, region):
+    vm = f"{base} -XX:+UseG1GC -Xmx100m -XX:G1HeapRegionSize={region}m"
+    for length in (region << 17, (region << 17) - 2, region << 16):  # just over a region, just one, just over half
+        heap, held = li.Heap(vm), []
+        with pytest.raises(li.HeapError, match="Java heap space"):
+            while True:
+                held.append(heap.new(f"long[{length}]"))
+        assert len(held) == pytest.approx(int(java(vm, "-cp", programs, "Fill", length)), rel=0.05)

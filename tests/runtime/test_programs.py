@@ -1,6 +1,7 @@
 """Programs must print what the real JVM prints, under every policy and however often objects move."""
 
 import functools
+import itertools
 import os
 import re
 from pathlib import Path
@@ -53,10 +54,27 @@ class Restless(Bump):
         return None if self.has_collected else super().allocate(size)
 
 
+class Bookkeeper(li.Collector):
+    """Frees nothing, and lists the references that its barrier has not seen."""
+
+    name = "bookkeeper"
+
+    def attach(self):
+        super().attach()
+        self.seen, self.missed = {}, []
+
+    def write_barrier(self, holder, slot):
+        self.seen[slot] = self.heap.references(holder, range(slot, slot + 1)).get(slot)
+
+    def collect(self, full):
+        for holder in self.heap.trace(self.heap.roots()):
+            self.missed += (holder for slot, to in self.heap.references(holder).items() if self.seen.get(slot) != to)
+
+
 class Plugin:
     @li.hookimpl
     def layoutinspect_policies(self):
-        return [Nervous, Restless]
+        return [Nervous, Restless, Bookkeeper]
 
 
 def sources(release):
@@ -112,3 +130,51 @@ def test_other_headers_and_references(compiled, vm):
         jvm = li.Jvm(vm, classpath=compiled(17), java_home=java_home(17))
         jvm.run_main(name, ["one", "two"])
         assert jvm.output.decode() == java("17", *ENGLISH_UTF8, "-cp", compiled(17), name, "one", "two")
+
+
+SMALL_HEAPS = [
+    f"{collector} {others}"
+    for collector in ("+mark-compact", "+mark-sweep", "+semispace", "-XX:+UseSerialGC -Xmn40k", "-XX:+UseG1GC")
+    for others in ("", "+handles", "+lilliput2")
+] + [
+    "+generational -Xmn40k +class-first +size-classes",
+    "+generational -Xmn40k +coloured-pointers -XX:-UseCompressedOops",
+]
+
+
+@pytest.mark.parametrize("vm", SMALL_HEAPS)
+def test_every_collector(compiled, vm):
+    for name in programs(17) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ("Maps", "Atomics"):
+        jvm = li.Jvm(f"17 -Xmx1900k {vm}", classpath=compiled(17), java_home=java_home(17), max_steps=10**15)
+        jvm.heap.collections.verifies = True
+        collect_often(jvm.heap)
+        jvm.run_main(name, ["one", "two"])
+        assert jvm.output.decode() == printed_on_17(compiled(17), name), name
+        assert jvm.heap.statistics.collections
+
+
+@pytest.mark.parametrize("name", [each for each in programs(17) if not each.startswith("Slow")])
+def test_every_store_passes_the_barrier(compiled, name):
+    """What the barrier was told must add up to the references in the heap."""
+    jvm = li.Jvm("17 +bookkeeper", classpath=compiled(17), java_home=java_home(17), plugins=[Plugin()])
+    jvm.run_main(name, ["one", "two"])
+    jvm.heap.collect()
+    assert jvm.heap.collector.missed == []
+
+
+def collect_often(heap):
+    """Most programs allocate too little to fill a heap, so collections come after 1 allocation, 2 more, 3 more..."""
+    allocate, gaps = heap.allocate, itertools.count(1)
+    turns = itertools.chain.from_iterable([True, *[False] * gap] for gap in gaps)
+
+    def allocate_after_collection(klass, size=0):
+        if next(turns):
+            heap.collect()
+        return allocate(klass, size)
+
+    heap.allocate = allocate_after_collection
+
+
+@functools.cache
+def printed_on_17(classes, name):
+    return java("17", *ENGLISH_UTF8, "-cp", classes, name, "one", "two")

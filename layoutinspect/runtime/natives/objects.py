@@ -26,7 +26,7 @@ def get_class(runtime: Runtime, this: Ref) -> Ref:
 @native(SYSTEM, "identityHashCode")
 def identity_hash(runtime: Runtime, this: Ref) -> int:
     runtime.clock.charge(30)
-    return runtime.heap.marks.identity_hash(this.offset, runtime.heap.thread) if this else 0
+    return runtime.heap.identity_hash(this.offset) if this else 0
 
 
 @native(OBJECT, "equals")
@@ -47,6 +47,7 @@ def clone(runtime: Runtime, this: Ref) -> Ref:
     copy = runtime.new_array(cls, len(this.elements)) if cls.component else runtime.new(cls)
     source, header = this.offset, runtime.vm.header.size
     heap.memory.bytes.move(copy.offset + header, source + header, heap.size_at(source, cls.klass) - header)
+    heap.written(copy.offset)
     return copy
 
 
@@ -100,6 +101,7 @@ def arraycopy(runtime: Runtime, source_ref: Ref, first: int, target_ref: Ref, to
             (at for at, each in elements if each and not runtime.objects.class_of(each).is_subtype_of(wanted)), count
         )
     target[to : to + fitting] = source[first : first + fitting]
+    target_ref.wrote(to, fitting)
     if fitting < count and wanted.is_subtype_of(element):
         elements_of = f"one of the elements of {element.name}[] to the type of the destination array"
         _refuse_copy(runtime, f"element type mismatch: can not cast {elements_of}, {wanted.name}")
@@ -169,6 +171,7 @@ def element_access(runtime: Runtime, method: Method) -> Function:
             runtime.throw("java.lang.IllegalArgumentException", f"{what} type mismatch")
         if value:
             array.elements[index] = raw(cast(runtime, element, value_ref))
+            array.wrote(index)
         return converted(returns, array.elements[index])
 
     return access

@@ -52,7 +52,7 @@ def collect(runtime: Runtime, this: Ref) -> None:
         clear(runtime, each)
     while dead:
         runtime.call(dead.pop(), "enqueue", "()Z")
-    runtime.heap.collect()
+    runtime.heap.collect(full=True)
 
 
 def _to_dead_objects(runtime: Runtime) -> Iterator[int]:

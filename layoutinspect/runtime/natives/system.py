@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 from typing import NoReturn
 
-from layoutinspect.runtime.clock import used_bytes
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import Exited, UnsupportedError
 from layoutinspect.runtime.host import CLOCK, ENVIRONMENT, MEMORY_IN_USE, PROPERTIES, ZONE
@@ -222,7 +221,7 @@ def total_memory(runtime: Runtime, this: Ref) -> int:
 
 @native(RUNTIME, "freeMemory")
 def free_memory(runtime: Runtime, this: Ref) -> int:
-    return max(total_memory(runtime, this) - used_bytes(runtime.heap), 0)
+    return max(total_memory(runtime, this) - runtime.heap.used_bytes(), 0)
 
 
 @native("java.security.AccessController", "doPrivileged")

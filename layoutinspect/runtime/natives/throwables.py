@@ -61,6 +61,7 @@ def _piece(runtime: Runtime, numbers: list[int], following: Ref) -> Ref:
     kept, mirrors = (each.elements for each in _numbers_and_mirrors(runtime, parts))
     for at, number in enumerate(numbers):
         kept[at], mirrors[at] = number + 1, runtime.state(_Frames)[number].info.method.owner.mirror.raw
+    _numbers_and_mirrors(runtime, parts)[1].wrote(0, len(numbers))
     return runtime.array_of(OBJECT, parts)
 
 

@@ -40,6 +40,7 @@ def access(runtime: Runtime, method: Method) -> Function | None:
         (old,), values = form.unpack_from(memory, place), tuple(map(raw, values))
         if verb.startswith("put") or (values and old == values[0]):
             form.pack_into(memory, place, values[-1])
+            runtime.heap.written(place - offset, offset, offset + form.size)
         return (
             int(old == values[0])
             if verb in ("compareAndSwap", "compareAndSet")
@@ -60,6 +61,7 @@ def _place(runtime: Runtime, holder: Ref, offset: int, size: int) -> int:
 def copy_memory(runtime: Runtime, this: Ref, source: Ref, start: int, target: Ref, to: int, size: int) -> None:
     runtime.clock.charge(max(size, 0) // 256)
     runtime.heap.memory.bytes.move(_place(runtime, target, to, size), _place(runtime, source, start, size), size)
+    runtime.heap.written(target.offset, to, to + size)
 
 
 @native(UNSAFE, "copySwapMemory0")

@@ -105,6 +105,8 @@ def link_access(runtime: Runtime, call: MemberRef) -> Function:
             if isinstance(new, int) and form.format[1].islower() and descriptor not in "FD":
                 new = (new + (1 << 8 * form.size - 1)) % (1 << 8 * form.size) - (1 << 8 * form.size - 1)
             form.pack_into(memory, place, new)
+            if runtime.heap.has_barrier and is_reference(descriptor):
+                runtime.heap.barrier((arguments[0] if coordinates else this["holder"]).offset, place)
         if mode.endswith("ompareAndSet"):
             return int(is_expected)
         if returns == "V":

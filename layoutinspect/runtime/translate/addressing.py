@@ -17,6 +17,7 @@ class Addressing:
     def globals(self) -> dict[str, object]:
         return {
             "offset_of": self._heap.offset_of,
+            "barrier": self._heap.barrier,
             **{f"_{code}": view for code, view in self._heap.memory.views.items()},
         }
 
@@ -39,6 +40,14 @@ class Addressing:
             mask = 1 if descriptor == "Z" else (1 << 8 * self.size(descriptor)) - 1
             return f"{place[:2].upper()}{place[2:]}={low_bits}&{mask}"
         return f"{place}={exact}"
+
+    def barrier(self, holder: str, place: str, descriptor: str) -> str | None:
+        """What must follow a store, if anything."""
+        if descriptor in FORMATS or not self._heap.has_barrier:
+            return None
+        heap = self._heap
+        offset = f"({holder}<<{heap.shift})-{heap.bias}" if self._is_direct else f"offset_of({holder})"
+        return f"barrier({offset},({place[3:-1]})*{self.size(descriptor)})"
 
     def element(self, array: str, index: str, descriptor: str) -> str:
         base = self._heap.vm.header.array_base(self.size(descriptor))

@@ -13,6 +13,8 @@ from layoutinspect.runtime.translate.values import Value, literal, type_of
 
 _NUMBER_TYPES = {grammar.INTEGER: "I", grammar.FLOAT: "F", grammar.LONG: "J", grammar.DOUBLE: "D"}
 _ELEMENTS = {"i": "I", "l": "J", "f": "F", "d": "D", "a": "L", "b": "B", "c": "C", "s": "S"}
+MIRROR = "_mirror"
+"""After the name of a linked `putstatic` site: the global that holds the object with the field."""
 CALLED = frozenset(("dispatch", "new", "newarray", "anewarray", "multianewarray", *INVOKES))
 """The kinds of site that link themselves when they are first called."""
 
@@ -99,25 +101,30 @@ class Effects:
 
     def _putstatic(self, path: Path, instruction: Instruction) -> None:
         descriptor, value = self._symbols.member(instruction.operand).descriptor, path.pop()
-        place = f"_{self._at.code(descriptor)}[{self._site(path, instruction)}]"
-        path.emit(self._at.store(place, descriptor, value.text, value.exact))
+        site = self._site(path, instruction)
+        self._store(path, f"{site}{MIRROR}.raw", f"_{self._at.code(descriptor)}[{site}]", descriptor, value)
 
-    def _field(self, path: Path, instruction: Instruction) -> tuple[str, str]:
+    def _store(self, path: Path, holder: str, place: str, descriptor: str, value: Value) -> None:
+        path.emit(self._at.store(place, descriptor, value.text, value.exact))
+        if barrier := self._at.barrier(holder, place, descriptor):
+            path.emit(barrier)
+
+    def _field(self, path: Path, instruction: Instruction) -> tuple[str, str, str]:
         descriptor, holder = self._symbols.member(instruction.operand).descriptor, path.pop_simple()
         index = self._sites.settled_field(instruction.operand)
         place = self._at.place(
             holder.text, self._site(path, instruction, "field") if index is None else index, descriptor
         )
         path.require_not_null(holder)
-        return place, descriptor
+        return holder.text, place, descriptor
 
     def _getfield(self, path: Path, instruction: Instruction) -> Result:
-        place, descriptor = self._field(path, instruction)
+        _, place, descriptor = self._field(path, instruction)
         return Result(place, type_of(descriptor))
 
     def _putfield(self, path: Path, instruction: Instruction) -> None:
         value = path.pop()
-        path.emit(self._at.store(*self._field(path, instruction), value.text, value.exact))
+        self._store(path, *self._field(path, instruction), value)
 
     def _element(self, path: Path, descriptor: str) -> tuple[str, Value]:
         index, array = path.pop_simple(), path.pop_simple()
@@ -139,7 +146,7 @@ class Effects:
         if descriptor == "L" and value.constant is None:
             accepts = f"element_tests[{self._at.class_word(array.text)}][{self._at.class_word(value.text)}]"
             path.emit(f"if {value.text} and not {accepts}: throw_store({value.text})")
-        path.emit(self._at.store(place, descriptor, value.text, value.exact))
+        self._store(path, array.text, place, descriptor, value)
 
     def _arraylength(self, path: Path, instruction: Instruction) -> Result:
         path.require_not_null(array := path.pop())
