@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import accumulate, pairwise
 
 from layoutinspect.hotspot.heap_settings import young_generation
+from layoutinspect.hotspot.releases import facts
 from layoutinspect.vm.collectors import Collector
 
 _OLDEST = 15  # the age has four bits
@@ -24,11 +25,10 @@ class Generational(Collector):
         self.space, self._from, self._to, self._old = (heap.space(*each) for each in pairwise(bounds))
         self._young = range(heap.start, self._old.start)
         self.largest = eden
-        self._threshold = self._max_threshold = int(
-            _OLDEST + 1 if flags.get("NeverTenure") else flags.get("MaxTenuringThreshold", _OLDEST)
-        )
-        if flags.get("AlwaysTenure"):
-            self._threshold = self._max_threshold = 0
+        self._max_threshold = 0 if flags.get("AlwaysTenure") else int(flags.get("MaxTenuringThreshold", _OLDEST))
+        if flags.get("NeverTenure"):
+            self._max_threshold = facts(self.machine.release).threshold_of_never_tenure
+        self._threshold = self._max_threshold
         self._desired = survivor * int(flags.get("TargetSurvivorRatio", 50)) // 100
         self._dirty: defaultdict[int, set[int]] = defaultdict(set)
         """The card table. Each dirty card has the objects that were written on it, so that none is searched for."""

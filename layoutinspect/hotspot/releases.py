@@ -72,6 +72,7 @@ class Release(Struct, frozen=True, kw_only=True):
     recursive_fast_locks: bool
     monitor_table_by_default: bool
     deflates_at_safepoints: bool
+    threshold_of_never_tenure: int
     tlabs_reserve_for_prefetch: bool
     interpreter_reserves_nothing: bool
     interpreter_refills_tlabs: bool
@@ -110,8 +111,8 @@ def facts(release: int) -> Release:
         collectors_without_cards=("UseEpsilonGC", "UseShenandoahGC") if release >= 26 else (),
         shenandoah_margin_regions=2 if release == 26 else 1,
         g1_heap_margin=(512 if 18 <= release <= 24 else 32) * MIB,
-        largest_g1_region=(512 if release >= 18 else 32) * MIB,
         g1_sizes_regions_from_largest_heap=release >= 15,
+        largest_g1_region=(512 if release >= 18 else 32) * MIB,
         largest_class_space=(4 if release >= 23 else 3) * GIB,
         ram_flags_outrank_compressed_oops=release >= 13,
         initial_heap_counts_as_ram_sized=release >= 18,
@@ -126,6 +127,7 @@ def facts(release: int) -> Release:
         recursive_fast_locks=release >= 23,
         monitor_table_by_default=release >= 27,
         deflates_at_safepoints=release <= 14,
+        threshold_of_never_tenure=15 if release == 8 else 16,
         tlabs_reserve_for_prefetch=9 <= release <= 26,
         interpreter_reserves_nothing=release >= 12,
         interpreter_refills_tlabs=release >= 11,

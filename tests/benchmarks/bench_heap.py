@@ -1,6 +1,7 @@
 import sys
 
 from tests.benchmarks.harness import Case, api, both_say, command
+from tests.support.outside import run
 
 TIMED = """
 import time
@@ -54,3 +55,18 @@ def cases(scratch):
             "simulate", "HashMap.Node", "byte[100]", "--count", count, "--vm", "17", "--vm", "17 +free-list"
         )
         yield Case(f"`simulate`, {count:,} objects, 2 VMs", simulate, runs=3)
+    yield from replays(scratch)
+
+
+def replays(scratch):
+    """Against making the same objects with the seeded workload, and ten times the trace against one."""
+    seeded, traces = ("simulate", "HashMap.Node", "byte[100]", "--vm", "17", "--count"), {}
+    for count in (100_000, 1_000_000):
+        traces[count] = scratch / f"{count}.trace"
+        run(*command(*seeded, count, "--record", traces[count]))
+    for collector in ("mark-compact", "mark-sweep", "semispace", "generational", "regions"):
+        small, large = (command("simulate", "--replay", each, "--vm", f"17 +{collector}") for each in traces.values())
+        job = f"`simulate --replay`, 1,000,000 allocations, `+{collector}`"
+        million = "1,000,000 objects"
+        yield Case(job, large, "`simulate`", command(*seeded, 1_000_000), 1, 3, same_work=both_say(million, million))
+        yield Case(job, large, "a tenth of it", small, 1 / 10, 3, same_work=both_say(million, "100,000 objects"))

@@ -136,3 +136,52 @@ def test_simulate_out_of_memory_on_one_vm():
     )
     assert "OutOfMemoryError" in result.stderr
     assert "8,032,000" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("vm", "collector", "allocator"),
+    [
+        ("17", "mark-compact", "bump"),
+        ("17 -XX:+UseZGC", "mark-compact", "bump"),
+        ("17 +free-list", "mark-sweep", "free-list"),
+        ("17 +mark-sweep", "mark-sweep", "free-list"),
+        ("17 +mark-compact +best-fit", "mark-compact", "best-fit"),
+        ("17 -XX:+UseSerialGC", "generational", "bump"),
+        ("8 -XX:+UseG1GC +free-list", "regions", "free-list"),
+        ("17 -XX:+UseG1GC +mark-sweep", "mark-sweep", "free-list"),
+    ],
+)
+def test_what_chooses_the_collector(vm, collector, allocator):
+    heap = li.Heap(vm)
+    assert (heap.collector.name, heap.allocator.name, heap.has_barrier) == (collector, allocator, "Serial" in vm)
+
+
+@pytest.mark.parametrize(("target", "before", "after"), [("Integer", 8, 16), ("Object", 8, 8), ("byte[5]", 16, 24)])
+def test_a_hashed_object_grows_when_it_moves(target, before, after):
+    heap = li.Heap("25 +lilliput2")
+    first, garbage, subject, plain = (heap.new(target) for _ in range(4))
+    first.identity_hash()
+    hash_code = subject.identity_hash()
+    del garbage
+    heap.collect()
+    assert (first.size, subject.size, plain.size) == (before, after, before)
+    assert (subject.identity_hash(), subject.mark.values["hashed"]) == (hash_code, 3)
+    assert hash_code.to_bytes(4, "little") in subject.read()
+    assert plain.address == subject.address + after
+
+
+def test_a_header_with_the_class_first():
+    made = li.Heap("17 +class-first").new("Integer")
+    mark = 1 | made.identity_hash() << 7
+    assert made.read(8) == made.klass.word.to_bytes(4, "little") + mark.to_bytes(4, "little")
+
+
+def test_pointers_change_colour():
+    heap = li.Heap("17 -XX:+UseZGC +coloured-pointers")
+    array, colours = heap.new("Object[1]"), []
+    array[0] = array
+    for _ in range(4):
+        colours.append((array[0].reference ^ array.address) >> 60)
+        assert array[0] == array
+        heap.collect()
+    assert colours == [4, 1, 2, 1]

@@ -144,7 +144,7 @@ SMALL_HEAPS = [
 
 @pytest.mark.parametrize("vm", SMALL_HEAPS)
 def test_every_collector(compiled, vm):
-    for name in programs(17) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ("Maps", "Atomics"):
+    for name in programs(17) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ["Atomics"]:
         jvm = li.Jvm(f"17 -Xmx1900k {vm}", classpath=compiled(17), java_home=java_home(17), max_steps=10**15)
         jvm.heap.collections.verifies = True
         collect_often(jvm.heap)
