@@ -1,13 +1,12 @@
 """The heap's side of a collection: it answers the collector, checks what that decided, and carries it out."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable, Collection, Container, Iterable
+from itertools import chain, filterfalse
 
 from layoutinspect.errors import PluginError
-from layoutinspect.heap.classes import HeapClass
-from layoutinspect.heap.collector import Reached, reachable, root_references
-from layoutinspect.heap.ledger import Extent, complement
+from layoutinspect.heap.collector import root_references
+from layoutinspect.heap.ledger import Extent, joined, overlap
 from layoutinspect.heap.space import HeapBase
 from layoutinspect.heap.spaces import HeapSpace, Sizes
 from layoutinspect.vm.collectors import EVERYWHERE, Collector
@@ -39,14 +38,16 @@ class Collections:
 
     def _begin(self) -> None:
         self._sizes.clear()
-        self._roots: list[int] | None = None
+        self._roots: list[int] = []
+        """As references, each as often as it is held."""
+        self._rooted: dict[int, None] | None = None
         self._references: dict[int, int] = {}
-        """The reference to each address that the collector was given."""
-        self._traced: Reached = {}
-        self._live: Reached | None = None
-        """All that is reachable, if that is known."""
-        self._read: set[int] = set()
-        """The slots that the collector has looked at by itself."""
+        """By address: those that `references` has given out, and all that are not direct."""
+        self._traced: set[int] = set()
+        self._read: dict[int, int] = {}
+        """The holder of each reference that the collector has looked at, by its index among the heap's slots."""
+        self._live: Collection[int] | None = None
+        """All that is reachable, if the collector has traced that."""
 
     # What the collector may ask
 
@@ -58,26 +59,17 @@ class Collections:
         return self.spaces[start, end]
 
     def roots(self) -> list[int]:
-        heap = self._heap
-        self._roots = list(filter(None, root_references(heap)))
-        with heap.vm.calling(heap.access):
-            found = {self.start + heap.offset_of(reference): reference for reference in self._roots}
-        self._references |= found
-        return list(found)
+        self._roots = list(filter(None, root_references(self._heap)))
+        self._rooted = dict.fromkeys(self._addresses(self._roots))
+        return list(self._rooted)
 
     def trace(self, addresses: Iterable[int], within: range = EVERYWHERE) -> dict[int, int]:
-        heap, start, given = self._heap, self.start, list(map(self._reference, addresses))
-        with heap.vm.calling(heap.access):
-            reached = reachable(heap, given, within=within)
-        if within is EVERYWHERE and self._roots is not None and set(given) == set(self._roots):
-            self._live = reached
-        self._traced = self._traced | reached if self._traced else reached
-        self._references |= {start + offset: reference for reference, (offset, _) in reached.items()}
-        grows, extent_at = heap.grows_objects, heap.extent_at
-        sizes = {
-            start + offset: extent_at(offset, klass) if klass.element_size or grows else klass.size
-            for offset, klass in reached.values()
-        }
+        given = list(addresses)
+        self._require_known(given)
+        sizes = self._trace(given, within, self._read)
+        if within is EVERYWHERE and self._rooted is not None and self._rooted.keys() == set(given):
+            self._live = set(sizes)
+        self._traced.update(sizes)
         self._sizes.update(sizes)
         return sizes
 
@@ -85,10 +77,17 @@ class Collections:
         heap, offset, found = self._heap, address - self.start, {}
         for at in heap.slots_of(offset, heap.klass_at(offset), slots.start - address, slots.stop - address):
             if reference := self._slots[index := (offset + at) // self._width]:
-                found[address + at] = target = self.start + heap.offset_of(reference)
-                self._references[target] = reference
-                self._read.add(index)
+                found[address + at] = self._address(reference)
+                self._read[index] = address
         return found
+
+    def referrers(self, addresses: Container[int]) -> list[tuple[int, int]]:
+        targets = self._addresses(map(self._slots.__getitem__, self._read))
+        return [
+            (holder, self.start + index * self._width)
+            for (index, holder), target in zip(self._read.items(), targets, strict=True)
+            if target in addresses
+        ]
 
     def size(self, address: int) -> int:
         offset = address - self.start
@@ -100,8 +99,9 @@ class Collections:
                 return space.arrivals[address]
         return address
 
-    def age(self, address: int) -> int:
-        return self._heap.marks.age(address - self.start)
+    def ages(self, addresses: Iterable[int]) -> dict[int, int]:
+        given, start = list(addresses), self.start
+        return dict(zip(given, self._heap.marks.ages([address - start for address in given]), strict=True))
 
     def grow_older(self, addresses: Iterable[int]) -> None:
         start = self.start
@@ -121,18 +121,22 @@ class Collections:
         self._begin()  # a barrier may have asked about references
         with heap.vm.calling(self.collector):
             self.collector.collect(full)
-        if self.verifies and self._live is None:
-            with heap.vm.calling(heap.access):
-                self._live = reachable(heap, root_references(heap))
         places, released = self._decisions()
         self.moves = {old: new for old, new in places.items() if old != new}
         is_freed = _membership(released)
-        # The handles and colours of dead objects must last for as long as the collector may come upon them.
-        live = self._live if full or self._traced.keys() == (self._live or {}).keys() else None
+        live, unread = self._live, set[int]()
         if self.verifies:
-            self._check_survival(places, is_freed)
+            if live is None:
+                read: dict[int, int] = {}
+                live = self._trace(self.roots(), EVERYWHERE, read)
+                unread = read.keys() - self._read.keys()
+            self._check_survival([each for each in live if each not in places and is_freed(each)])
+        if not full and self._live is None:
+            live = None  # the handles and colours of the dead must last while the collector may come upon them
         with heap.vm.calling(heap.access):
             forwarding = self._forwarding(live)
+        if any(self._slots[index] in forwarding for index in unread):
+            raise self._blame("moved an object and missed a reference to it; does its write barrier see every store?")
         if forwarding:
             self._rewrite(forwarding)
         self._copy(released)
@@ -144,6 +148,10 @@ class Collections:
         self._begin()
         return full or (live is not None and len(self.spaces) == 1)
 
+    def live(self) -> dict[int, int]:
+        """Between collections: the size of each reachable object, by its address."""
+        return self._trace(self.roots(), EVERYWHERE, {})
+
     def _decisions(self) -> tuple[dict[int, int], list[Extent]]:
         """Where objects go, and what was freed."""
         places: dict[int, int] = {}
@@ -154,77 +162,86 @@ class Collections:
             places |= space.arrivals
             released += space.released
             space.arrivals, space.released = {}, []
-        if not places.keys() <= self._references.keys():
-            self._reference(min(places.keys() - self._references.keys()))
-        return places, list(complement(complement(sorted(released), self.start, self.end), self.start, self.end))
+        self._require_known(places)
+        return places, joined(sorted(released))
 
-    def _check_survival(self, places: dict[int, int], is_freed: Callable[[int], bool]) -> None:
-        start, live = self.start, self._live or {}
-        lost = {each for each, (at, _) in live.items() if start + at not in places and is_freed(start + at)}
+    def _trace(self, addresses: list[int], within: range, read: dict[int, int]) -> dict[int, int]:
+        """Most of the time of a collection is spent here, so the usual object costs no call."""
+        heap, start, low, high = self._heap, self.start, within.start, within.stop
+        slots, width, table = self._slots, self._width, heap.classes
+        words, by_word = heap.memory.unsigned(table.size), table.by_word
+        is_direct, shift, base = heap.access.is_direct, heap.shift, heap.settings.reference_base
+        sizes: dict[int, int] = {}
+        pending = addresses.copy()
+        while pending:
+            if (address := pending.pop()) in sizes or not low <= address < high:
+                continue
+            offset = address - start
+            klass = by_word[words[(offset + table.at) // table.size] >> table.shift & table.mask]
+            sizes[address] = heap.extent_at(offset, klass) if klass.element_size or heap.grows_objects else klass.size
+            for at in heap.slots_of(offset, klass) if klass.holds_references else klass.references:
+                if reference := slots[index := (offset + at) // width]:
+                    read[index] = address
+                    pending.append((reference << shift) + base if is_direct else self._address(reference))
+        return sizes
+
+    def _address(self, reference: int) -> int:
+        try:
+            address = self.start + self._heap.offset_of(reference)
+        except Exception as error:
+            raise self._heap.vm.blame_crash(self._heap.access, error) from error
+        self._references[address] = reference
+        return address
+
+    def _addresses(self, references: Iterable[int]) -> list[int]:
+        shift, base = self._heap.shift, self._heap.settings.reference_base
+        if self._heap.access.is_direct:
+            return [(reference << shift) + base for reference in references]
+        return list(map(self._address, references))
+
+    def _check_survival(self, lost: list[int]) -> None:
         if not lost:
             return
-        if culprits := lost & self._traced.keys():
+        if culprits := self._traced.intersection(lost):
             why = "it was traced, and then neither kept nor moved"
-        elif culprits := lost.intersection(root_references(self._heap)):
+        elif culprits := set(self.roots()).intersection(lost):
             why = "it lost a root"
         else:
-            culprits, why = lost, "it missed a reference from another object; does its write barrier see every store?"
-        raise self._blame(f"freed a {live[min(culprits)][1].name} that is still reachable: {why}")
+            why = "it missed a reference from another object; does its write barrier see every store?"
+        name = self._heap.klass_at(min(culprits or lost) - self.start).name
+        raise self._blame(f"freed a {name} that is still reachable: {why}")
 
-    def _forwarding(self, live: Reached | None) -> dict[int, int]:
+    def _forwarding(self, live: Collection[int] | None) -> dict[int, int]:
         """The new references by the old."""
-        heap, access, references = self._heap, self._heap.access, self._references
+        heap, access, references, places = self._heap, self._heap.access, self._references, self.moves
         if access.is_direct:
             base, shift = heap.settings.reference_base, heap.shift
-            return {old - base >> shift: new - base >> shift for old, new in self.moves.items()}
-        places = {references[old]: new for old, new in self.moves.items()}
+            if not (base or shift):
+                return places
+            return {old - base >> shift: new - base >> shift for old, new in places.items()}
         if live is not None:
-            access.retain({heap.pointer_of(reference) for reference in live})
-            if access.colour_mask:
-                self._traced = self._traced | live
-                places = {reference: self.start + offset for reference, (offset, _) in live.items()} | places
+            access.retain({heap.pointer_of(references[address]) for address in live})
+        if self._live is not None and access.colour_mask:
+            places = {address: address for address in self._live} | places
         forwarding = {}
-        for reference, address in places.items():
-            pointer = access.relocate(heap.pointer_of(reference), address)
-            if access.resolve(pointer) != address:
+        for old, new in places.items():
+            pointer = access.relocate(heap.pointer_of(references[old]), new)
+            if access.resolve(pointer) != new:
                 raise heap.vm.blame(access, "lost an object that moved")
-            if (moved := heap.reference_for(pointer)) != reference:
-                forwarding[reference] = moved
+            if (moved := heap.reference_for(pointer)) != references[old]:
+                forwarding[references[old]] = moved
         return forwarding
-
-    def _indexes(self, objects: Iterable[tuple[int, HeapClass]]) -> list[int]:
-        """Of all their references, among the heap's slots."""
-        width, slots_of = self._width, self._heap.slots_of
-        return [
-            (offset + at) // width
-            for offset, klass in objects
-            for at in (slots_of(offset, klass) if klass.holds_references else klass.references)
-        ]
 
     def _rewrite(self, forwarding: dict[int, int]) -> None:
         """In the roots, and wherever the collector has looked."""
-        heap, slots, rewritten = self._heap, self._slots, 0
-        indexes: Iterable[int] = self._indexes(self._traced.values())
-        if self._read:
-            indexes = self._read.union(indexes)
-        if self.verifies and self._live:
-            unseen = self._indexes(self._live[each] for each in self._live.keys() - self._traced.keys())
-            if any(slots[index] in forwarding and index not in self._read for index in unseen):
-                raise self._blame(
-                    "moved an object and missed a reference to it; does its write barrier see every store?"
-                )
-        for index in indexes:
-            if moved := forwarding.get(slots[index]):
+        heap, slots, get = self._heap, self._slots, forwarding.get
+        rewritten = sum(map(forwarding.__contains__, self._roots))
+        for index in self._read:
+            if moved := get(slots[index]):
                 slots[index] = moved
                 rewritten += 1
-
-        def forward(reference: int) -> int:
-            nonlocal rewritten
-            rewritten += reference in forwarding
-            return forwarding.get(reference, reference)
-
         for roots in heap.roots:
-            roots(forward)
+            roots(lambda reference: get(reference, reference))
         heap.statistics.references_rewritten += rewritten
 
     def _copy(self, released: list[Extent]) -> None:
@@ -237,14 +254,14 @@ class Collections:
             data[new - start : new - start + len(each)] = each
         heap.statistics.objects_moved += len(contents)
         heap.statistics.bytes_copied += sum(map(len, contents))
-        kept = chain(complement(released, start, self.end), complement(heap.ledger.free(), start, self.end))
-        for first, last in complement(sorted(kept), start, self.end):
+        for first, last in overlap(released, heap.ledger.free()):
             heap.memory.clear(first - start, last - start)
 
-    def _reference(self, address: int) -> int:
-        if address not in self._references:
-            raise self._blame(f"used the address {address!r}, which the heap has not given it in this collection")
-        return self._references[address]
+    def _require_known(self, addresses: Iterable[int]) -> None:
+        if unknown := set(filterfalse(self._traced.__contains__, addresses)).difference(
+            self._rooted or (), self._references
+        ):
+            raise self._blame(f"used the address {unknown.pop()!r}, which the heap has not given it in this collection")
 
     def _blame(self, fault: str) -> PluginError:
         return self._heap.vm.blame(self.collector, fault)

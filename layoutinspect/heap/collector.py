@@ -4,31 +4,23 @@ from collections.abc import Container, Iterable
 
 from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.space import HeapBase
-from layoutinspect.vm.collectors import EVERYWHERE
 
 Reached = dict[int, tuple[int, HeapClass]]
 """The offset and class of each object, by its reference."""
 
 
 def reachable(
-    heap: HeapBase,
-    roots: Iterable[int],
-    boundary: Container[int] = (),
-    ends: Container[int] = (),
-    within: range = EVERYWHERE,
+    heap: HeapBase, roots: Iterable[int], boundary: Container[int] = (), ends: Container[int] = ()
 ) -> Reached:
-    """Objects whose class word is in `boundary`, or whose reference is in `ends`, are reached and not looked into.
-
-    One whose address is not `within` is not reached.
-    """
+    """Objects whose class word is in `boundary`, or whose reference is in `ends`, are reached and not looked into."""
     reached: Reached = {}
     slots, width = heap.memory.unsigned(heap.vm.machine.reference_size), heap.vm.machine.reference_size
     offset_of, klass_at = heap.offset_of, heap.klass_at
-    low, high = max(within.start - heap.start, 0), min(within.stop, heap.end) - heap.start
     pending = list(roots)
     while pending:
         reference = pending.pop()
-        if reference and reference not in reached and low <= (offset := offset_of(reference)) < high:
+        if reference and reference not in reached:
+            offset = offset_of(reference)
             klass = klass_at(offset)
             reached[reference] = offset, klass
             if klass.word in boundary or reference in ends:

@@ -42,12 +42,8 @@ class Ledger:
         starts[self._open] = self.cursor
         first, last = bisect_left(ends, start), bisect_right(starts, end)
         outside = [(starts[first], start), (end, ends[last - 1])] if first < last else []
-        joined: list[Extent] = []
-        for low, high in [*outside[:1], *extents, *outside[1:]]:
-            if low < high:
-                joined.append((joined.pop()[0] if joined and joined[-1][1] == low else low, high))
-        joined = joined or [(start, start)]  # there must be one to hold open
-        starts[first:last], ends[first:last] = zip(*joined, strict=True)
+        new = joined([*outside[:1], *extents, *outside[1:]]) or [(start, start)]  # there must be one to hold open
+        starts[first:last], ends[first:last] = [low for low, _ in new], [high for _, high in new]
         self._open, self.cursor, self.limit = first, starts[first], ends[first]
 
     def free(self, start: int = 0, end: int = 1 << 64) -> list[Extent]:
@@ -74,3 +70,30 @@ def complement(extents: Iterable[Extent], start: int, end: int) -> Iterator[Exte
             start = last
     if start < end:
         yield start, end
+
+
+def joined(extents: Iterable[Extent]) -> list[Extent]:
+    """Sorted extents, with those that touch made one, and no empty ones."""
+    result: list[Extent] = []
+    end = -1
+    for extent in extents:
+        low, high = extent
+        if high > low > end:
+            result.append(extent)
+            end = high
+        elif high > end >= low:
+            result[-1] = result[-1][0], (end := high)
+    return result
+
+
+def overlap(some: Iterable[Extent], others: list[Extent]) -> Iterator[Extent]:
+    """What two sorted lists of extents have in common."""
+    at, count = 0, len(others)
+    for low, high in some:
+        while at < count and (other := others[at])[0] < high:
+            first, last = other
+            if last > low:
+                yield (first if first > low else low), (last if last < high else high)
+            if last > high:
+                break
+            at += 1

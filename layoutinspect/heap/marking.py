@@ -118,18 +118,21 @@ class MarkWords:
         bits = self._growth_bits
         return (self._words[offset // self._size] & bits.mask) >> bits.low if bits else 0
 
-    def age(self, offset: int) -> int:
-        if header := self._beside.get(offset):
-            return header.values.get("age", 0)
-        bits = self._age_bits
-        return (self._words[offset // self._size] & bits.mask) >> bits.low if bits else 0
+    def ages(self, offsets: list[int]) -> list[int]:
+        words, size, beside = self._words, self._size, self._beside
+        mask, low = (self._age_bits.mask, self._age_bits.low) if self._age_bits else (0, 0)
+        return [
+            beside[offset].values.get("age", 0) if offset in beside else (words[offset // size] & mask) >> low
+            for offset in offsets
+        ]
 
     def grow_older(self, offsets: Iterable[int]) -> None:
         if age := self._age_bits:
             words, size, beside, oldest, step = self._words, self._size, self._beside, age.mask, 1 << age.low
             for offset in offsets:
                 if offset in beside:
-                    beside[offset].values["age"] = min(self.age(offset) + 1, oldest >> age.low)
+                    values = beside[offset].values
+                    values["age"] = min(values.get("age", 0) + 1, oldest >> age.low)
                 elif (word := words[offset // size]) & oldest != oldest:
                     words[offset // size] = word + step
 

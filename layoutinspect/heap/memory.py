@@ -77,7 +77,10 @@ class HeapMemory:
 
     def clear(self, start: int, end: int) -> None:
         """Zeroes a range of offsets, and gives whole pages back."""
-        if end - start >= _WORTH_UNMAPPING and sys.platform == "linux":
+        if end - start < _WORTH_UNMAPPING:
+            self.bytes[start:end] = bytes(end - start)
+            return
+        if sys.platform == "linux":
             first, last = start + -start % mmap.PAGESIZE, end - end % mmap.PAGESIZE
             self.bytes.madvise(mmap.MADV_DONTNEED, first, last - first)
             self.clear(start, first)

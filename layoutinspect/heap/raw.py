@@ -81,8 +81,10 @@ class RawHeap(HeapBase):
             raise HeapError("java.lang.NegativeArraySizeException", str(length))
         if length > self._longest[klass.element_size]:
             raise HeapError(OUT_OF_MEMORY, "Requested array size exceeds VM limit")
-        reference = self.allocate(klass, self.array_size(klass, length))
-        self._lengths[self.offset_of(reference) + self.length_at >> 2] = length
+        size = klass.elements_at + length * klass.element_size + self.alignment - 1 & -self.alignment  # spares a call
+        reference = self.allocate(klass, size)
+        offset = (reference << self.shift) - self.bias if self._is_direct else self.offset_of(reference)
+        self._lengths[offset + self.length_at >> 2] = length
         return reference
 
     def _collect(self, full: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from layoutinspect.heap.ledger import Extent, complement
+from layoutinspect.heap.ledger import Extent, complement, overlap
 from layoutinspect.heap.space import HeapBase
 from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.heap_policies import Allocator
@@ -76,12 +76,13 @@ class HeapSpace:
             )
         kept = [(address, address + sizes[address]) for address in self._own(addresses)]
         kept += ((place, place + sizes.elsewhere(old)) for old, place in self.arrivals.items() if place != old)
-        dead = list(complement(sorted(kept + heap.ledger.free(self.start, self.end)), self.start, self.end))
+        free = list(complement(sorted(kept), self.start, self.end))
+        dead = list(overlap(free, list(complement(heap.ledger.free(self.start, self.end), self.start, self.end))))
         self.released += dead
         with heap.vm.calling(self.allocator):
             for start, end in dead:
                 self.allocator.free(start, end - start)
-        heap.ledger.set_free(self.start, self.end, list(complement(sorted(kept), self.start, self.end)))
+        heap.ledger.set_free(self.start, self.end, free)
 
     def clear(self) -> None:
         self._release()

@@ -52,16 +52,15 @@ class Generational(Collector):
 
     def _collect_young(self) -> bool:
         """False if the old generation has no room for what must be promoted."""
-        heap, young = self.heap, self._young
+        heap = self.heap
         remembered = [
-            (holder, slot, target)
+            target
             for card, holders in self._dirty.items()
             for holder in holders
-            for slot, target in heap.references(holder, range(card * _CARD_SIZE, (card + 1) * _CARD_SIZE)).items()
-            if target in young
+            for target in heap.references(holder, range(card * _CARD_SIZE, (card + 1) * _CARD_SIZE)).values()
         ]
-        live = heap.trace([*heap.roots(), *(target for _, _, target in remembered)], young)
-        ages = {address: heap.age(address) for address in live}
+        live = heap.trace(heap.roots() + remembered, self._young)
+        ages = heap.ages(live)
         promoted = [address for address in live if ages[address] >= self._threshold]
         promoted += self._to.receive(address for address in live if ages[address] < self._threshold)
         if self._old.receive(promoted):
@@ -73,10 +72,9 @@ class Generational(Collector):
         self._counts["cards_scanned"] += len(self._dirty)
 
         # A card stays dirty, or becomes so, if it has a reference to an object that is still young.
-        remembered += ((holder, *each) for holder in promoted if copied for each in heap.references(holder).items())
         self._dirty.clear()
-        for holder, slot, target in remembered:
-            if target in copied:
+        for holder, slot in heap.referrers(copied):
+            if holder not in copied:
                 moved = heap.destination(holder)
                 self.write_barrier(moved, moved + slot - holder)
 

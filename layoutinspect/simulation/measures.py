@@ -8,7 +8,6 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from layoutinspect.heap.collector import reachable, root_references
 from layoutinspect.heap.objects import define_array
 from layoutinspect.heap.picture import HeapMap, heap_map
 from layoutinspect.heap.raw import RawHeap
@@ -72,9 +71,9 @@ class Meter:
         spaces = heap.collections.spaces.values()
         # A small heap is drawn whole, so that maps can be compared; of a roomy one, only the part that was used.
         span = heap.settings.size if heap.statistics.collections or len(spaces) > 1 else _top(heap) - heap.start
-        before = heap_map(heap, _live(heap), span) if draws else None
+        before = _map(heap, heap.collections.live(), span) if draws else None
         heap.collect(full=True)
-        live, holes, statistics = _live(heap), _holes(heap), heap.statistics
+        live, holes, statistics = heap.collections.live(), _holes(heap), heap.statistics
         live_bytes, stretch = sum(live.values()), heap.used_bytes() + sum(holes)
         step = -(-len(self._samples) // _MOST_SAMPLES)
         measures = Measures(
@@ -92,7 +91,7 @@ class Meter:
             timeline=self._samples[::-step][::-1],
             **{name: getattr(statistics, name) for name in statistics.__struct_fields__},
         )
-        return measures, (before, heap_map(heap, live, span)) if before else None
+        return measures, (before, _map(heap, live, span)) if before else None
 
     def _note_before(self) -> None:
         self._before = self._heap.used_bytes()
@@ -104,8 +103,8 @@ class Meter:
         self._samples.append(Sample(allocated, self._before, heap.used_bytes()))
 
 
-def _live(heap: RawHeap) -> dict[int, int]:
-    return {offset: heap.extent_at(offset, klass) for offset, klass in reachable(heap, root_references(heap)).values()}
+def _map(heap: RawHeap, live: dict[int, int], span: int) -> HeapMap:
+    return heap_map(heap, {address - heap.start for address in live}, span)
 
 
 def _top(heap: RawHeap) -> int:

@@ -17,11 +17,15 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
     held: dict[int, tuple[int, Sequence[int]]] = {}
     """For each object that a later event names: the last such event, and where its references are."""
 
-    def visit(visitor: Visitor) -> None:
-        nonlocal references, held
-        held = {number: each for number, each in held.items() if each[0] >= now}
-        references = {0: 0} | {number: visitor(references[number]) for number in held}
+    def let_go() -> None:
+        for number in [number for number, each in held.items() if each[0] < now]:
+            del held[number], references[number]
 
+    def visit(visitor: Visitor) -> None:
+        nonlocal references
+        references = dict(zip(references, map(visitor, references.values()), strict=True))
+
+    heap.before_collection.append(let_go)
     heap.roots.append(visit)
     allocate, allocate_array, offset_of = heap.allocate, heap.allocate_array, heap.offset_of
     barrier = heap.barrier if heap.has_barrier else None
@@ -63,3 +67,4 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
                 ) from None
         progress(first := now + 1)
     now += 1
+    let_go()

@@ -5,7 +5,7 @@ then every object is known by the address that it had before.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import ClassVar, Protocol
 
 from layoutinspect.vm.heap_policies import Memory
@@ -58,13 +58,16 @@ class ManagedHeap(Protocol):
     def references(self, address: int, slots: range = EVERYWHERE) -> dict[int, int]:
         """For each field or element of the object, by its address, the object that it refers to."""
 
+    def referrers(self, addresses: Container[int]) -> list[tuple[int, int]]:
+        """The holder and slot of each reference to these objects that `trace` or `references` has come upon."""
+
     def size(self, address: int) -> int: ...
 
     def destination(self, address: int) -> int:
         """Where the object will be after this collection."""
 
-    def age(self, address: int) -> int:
-        """0 if the mark word has no age."""
+    def ages(self, addresses: Iterable[int]) -> dict[int, int]:
+        """All 0 if the mark word has no age."""
 
     def grow_older(self, addresses: Iterable[int]) -> None: ...
 

@@ -5,6 +5,7 @@ outcome is already known, so that a fragmented heap does not take quadratic time
 """
 
 from bisect import bisect_left, insort
+from itertools import chain
 
 import layoutinspect as li
 
@@ -14,60 +15,61 @@ class FirstFit(li.Allocator):
     summary = "first fit: the lowest free block that is large enough, split and later coalesced; a collection sweeps"
 
     def reset(self, start: int, end: int) -> None:
-        # A block is split at its front, so its end is its lasting name.
-        self._ends = [end] if start < end else []
-        self._starts = [start] if start < end else []
-        self._known_too_small: dict[int, int] = {}
-        """For a size: no block that ends below this address can hold it."""
+        self._freed: list[tuple[int, int]] = []
+        """While a sweep goes on, all the blocks are here."""
+        self._set_blocks([(start, end)])
 
     def allocate(self, size: int) -> int | None:
-        starts = self._starts
-        if starts and (rest := (address := starts[0]) + size) < self._ends[0]:  # the usual case, spared two calls
+        starts, ends = self._starts, self._ends
+        if starts and (rest := (address := starts[0]) + size) < ends[0]:  # the usual case
             self.search_steps += 1
             starts[0] = rest
             return address
-        return self._split(self._choose(size), size)
+        if self._freed:
+            self._coalesce()
+            starts, ends = self._starts, self._ends
+        at, count = self._too_small_before.get(size, 0), len(ends)
+        while at < count and ends[at] - starts[at] < size:
+            at += 1
+        self._too_small_before[size] = at
+        self.search_steps += self._rank(at + 1 if at < count else count)
+        return self._split(at, size) if at < count else None
 
     def free(self, address: int, size: int) -> None:
-        self._known_too_small.clear()
-        start, end = address, address + size
-        at = bisect_left(self._ends, start)
-        if at < len(self._ends) and self._ends[at] == start:
-            start = self._remove(at)[0]
-        if at < len(self._ends) and self._starts[at] == end:
-            end = self._remove(at)[1]
-        self._insert(at, start, end)
+        if not self._freed:
+            self._freed += zip(self._starts, self._ends, strict=True)
+            self._set_blocks([])
+        self._freed.append((address, address + size))
 
-    def _choose(self, size: int) -> int | None:
-        at = self._first_fit(size, bisect_left(self._ends, self._known_too_small.get(size, 0)), len(self._ends))
-        if self._ends:
-            self._known_too_small[size] = self._ends[-1] + 1 if at is None else self._ends[at]
-        self.search_steps += len(self._ends) if at is None else at + 1
-        return at
+    def _coalesce(self) -> None:
+        self._set_blocks(sorted(self._freed))
+        self._freed = []
 
-    def _first_fit(self, size: int, first: int, last: int) -> int | None:
-        starts, ends = self._starts, self._ends
-        for at in range(first, last):
-            if ends[at] - starts[at] >= size:
-                return at
-        return None
+    def _set_blocks(self, blocks: list[tuple[int, int]]) -> None:
+        starts: list[int] = []
+        ends: list[int] = []
+        for start, end in blocks:
+            if start < end and ends and ends[-1] == start:
+                ends[-1] = end
+            elif start < end:
+                starts.append(start)
+                ends.append(end)
+        self._starts, self._ends = starts, ends
+        self._used_up: list[int] = []
+        """The blocks that a linked list would have dropped. Here they keep their numbers until the next sweep."""
+        self._too_small_before: dict[int, int] = {}
+        """For a size: no block before this one can hold it."""
 
-    def _split(self, at: int | None, size: int) -> int | None:
-        if at is None:
-            return None
+    def _rank(self, at: int) -> int:
+        """How many blocks a walk passes on its way to this one."""
+        return at - bisect_left(self._used_up, at)
+
+    def _split(self, at: int, size: int) -> int:
         address = self._starts[at]
+        self._starts[at] = address + size
         if address + size == self._ends[at]:
-            self._remove(at)
-        else:
-            self._starts[at] = address + size
+            insort(self._used_up, at)
         return address
-
-    def _remove(self, at: int) -> tuple[int, int]:
-        return self._starts.pop(at), self._ends.pop(at)
-
-    def _insert(self, at: int, start: int, end: int) -> None:
-        self._starts.insert(at, start)
-        self._ends.insert(at, end)
 
 
 class NextFit(FirstFit):
@@ -77,48 +79,39 @@ class NextFit(FirstFit):
     _rover = 0
 
     def allocate(self, size: int) -> int | None:
-        count = len(self._ends)
-        first = bisect_left(self._ends, self._rover)
-        at = self._first_fit(size, first, count)
-        if at is None:
-            at = self._first_fit(size, 0, first)
-        if at is None:
-            self.search_steps += count
-        else:
-            self.search_steps += (at - first) % count + 1
-            self._rover = self._ends[at]
-        return self._split(at, size)
+        if self._freed:
+            self._coalesce()
+        starts, ends = self._starts, self._ends
+        first, count = bisect_left(ends, self._rover), self._rank(len(ends))
+        for at in chain(range(first, len(ends)), range(first)):
+            if ends[at] - starts[at] >= size:
+                self.search_steps += (self._rank(at) - self._rank(first)) % count + 1
+                self._rover = ends[at]
+                return self._split(at, size)
+        self.search_steps += count
+        return None
 
 
 class BestFit(FirstFit):
     name = "best-fit"
     summary = "a free list that takes the smallest block that is large enough"
 
-    def reset(self, start: int, end: int) -> None:
-        super().reset(start, end)
-        self._by_size = [(end - start, end) for end in self._ends]
-
     def allocate(self, size: int) -> int | None:
-        rank = bisect_left(self._by_size, (size, 0))
-        if rank == len(self._by_size):
-            self.search_steps += len(self._ends)
+        if self._freed:
+            self._coalesce()
+        place, count = bisect_left(self._by_size, (size, 0)), len(self._by_size)
+        if place == count:
+            self.search_steps += count
             return None
-        room, end = self._by_size[rank]
-        at = bisect_left(self._ends, end)
-        self.search_steps += at + 1 if room == size else len(self._ends)  # only an exact fit ends the walk early
+        room, at = self._by_size.pop(place)
+        self.search_steps += self._rank(at) + 1 if room == size else count  # only an exact fit ends the walk early
         if room > size:
-            del self._by_size[rank]
-            insort(self._by_size, (room - size, end))
+            insort(self._by_size, (room - size, at))
         return self._split(at, size)
 
-    def _remove(self, at: int) -> tuple[int, int]:
-        start, end = super()._remove(at)
-        del self._by_size[bisect_left(self._by_size, (end - start, end))]
-        return start, end
-
-    def _insert(self, at: int, start: int, end: int) -> None:
-        super()._insert(at, start, end)
-        insort(self._by_size, (end - start, end))
+    def _set_blocks(self, blocks: list[tuple[int, int]]) -> None:
+        super()._set_blocks(blocks)
+        self._by_size = sorted((end - self._starts[at], at) for at, end in enumerate(self._ends))
 
 
 class MarkSweep(li.Collector):
