@@ -48,6 +48,7 @@ from .inspection.verify.compare import Mismatch as Mismatch, Verification as Ver
 from .layout.regions import Region as Region
 from .render.formats import OutputFormat as OutputFormat, Result as Result
 from .reports.advice import Advice as Advice
+from .reports.candidates import Candidate as Candidate, HolderChange as HolderChange, ValueEffects as ValueEffects
 from .reports.changes import FieldChange as FieldChange
 from .reports.diff import Change as Change, Difference as Difference, diff as diff
 from .reports.ranking import Ranked as Ranked, Ranking as Ranking, rank as rank
@@ -69,6 +70,7 @@ from .simulation.new import Instantiation as Instantiation, instantiate as insta
 from .simulation.program import simulate_program as simulate_program
 from .simulation.simulate import Simulation as Simulation, simulate as simulate, simulate_replay as simulate_replay
 from .vm.collectors import Collector as Collector, ManagedHeap as ManagedHeap, Space as Space
+from .vm.flattening import Flat as Flat, FlatRequest as FlatRequest, Flattening as Flattening, Payload as Payload
 from .vm.heap_policies import AccessMode as AccessMode, Allocator as Allocator, Memory as Memory
 from .vm.hooks import hookimpl as hookimpl
 from .vm.machine import (

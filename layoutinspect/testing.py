@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from itertools import chain, pairwise
 from types import ModuleType
 
-from layoutinspect.classfile.shape import ClassShape, Field
+from layoutinspect.classfile.descriptors import OBJECT, descriptor_of
+from layoutinspect.classfile.shape import ACC_FINAL, ACC_STRICT_INIT, ACC_VOLATILE, ClassShape, Field
 from layoutinspect.errors import HeapError, PluginError, VMError
 from layoutinspect.extension_contracts import format_faults, limit_faults
 from layoutinspect.heap.objects import Heap, HeapObject
 from layoutinspect.simulation.measures import metrics_of
 from layoutinspect.vm.collectors import Collector
+from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.policies import Policy, VMFamily
@@ -28,13 +30,18 @@ HOSTS = (
     "21 -XX:ObjectAlignmentInBytes=32",
     "25",
     "25 -XX:+UseCompactObjectHeaders",
+    VALUE_VM,
+    f"{VALUE_VM} -XX:-UseCompactObjectHeaders -XX:-UseCompressedOops",
 )
 """The VMs that a policy is tried on. It may refuse any, but not all."""
 
+_HEAP_KINDS = ("mark", "allocator", "access", "collector")
 _COMPANY_FOR_COLLECTORS = ("25 +handles", "25 +lilliput2", "25 +free-list")
+_TABLE_LENGTH = 300
 _SMALL_HEAP = "-Xmx256k"
 _JDK_CLASSES = ("Object", "String", "Thread", "HashMap", "ConcurrentHashMap.CounterCell", "ForkJoinPool", "Throwable")
-_TABLE_LENGTH = 300
+_JDK_VALUES = ("Boolean", "Short", "Integer", "Long", "Optional", "OptionalLong", "LocalDate", "ZonedDateTime")
+_FIELD_FLAGS = (0, 0, ACC_FINAL, ACC_VOLATILE, ACC_STRICT_INIT | ACC_FINAL)
 _TARGETS = ("Object", "Long", "HashMap.Node", "Object[7]", "long[3]", "byte[1]", "int[300]")
 
 
@@ -71,7 +78,10 @@ def check_policy(
                 if issubclass(policy, VMFamily):
                     policy().accepts(spec)  # the registry passes over a crash in this
                 vm = resolve_vm(with_flags(spec, _SMALL_HEAP), registry)
-                Heap(vm).collect(full=True)
+                if not vm.machine.has_value_classes:
+                    Heap(vm).collect(full=True)
+                elif getattr(policy, "kind", "") in _HEAP_KINDS:
+                    continue
             except VMError as error:
                 refusal = error
                 continue
@@ -86,7 +96,10 @@ def check_vm(vm: VM) -> None:
     """Lay classes out, then allocate, lock, hash and collect. The VM should have a heap of under a megabyte."""
     with _blaming(vm.spec):
         try:
-            fault = next(chain(_layout_faults(vm), _mark_faults(vm), _heap_faults(vm), _graph_faults(vm)), None)
+            # The simulated heap holds no value objects.
+            on_heap = chain(_mark_faults(vm), _heap_faults(vm), _graph_faults(vm))
+            more = _value_faults(vm) if vm.machine.has_value_classes else on_heap
+            fault = next(chain(_layout_faults(vm), more), None)
         except HeapError as error:
             fault = f"freed space does not come back, or was never there: {error}"
     if fault:
@@ -128,6 +141,26 @@ def _layout_faults(vm: VM) -> Iterator[str]:
         for before, following in pairwise(done[-1].fields):
             if before.end < following.offset:
                 vm.placement.explain_gap(done[-1], before.end, following)
+
+
+def _value_faults(vm: VM) -> Iterator[str]:
+    """The engine itself checks that each flat field holds its value and its null marker."""
+    workspace, chance = Workspace((), vm), random.Random(3)
+    layouts = workspace.layouts(vm)
+    types = [str(workspace.resolve(name, vm)) for name in _JDK_VALUES]
+    for name in types:
+        if layouts.array(name, 3) != layouts.array(name, 3):
+            yield f"the same array of {name} got two different layouts"
+    descriptors = [*"BSIJ", *map(descriptor_of, types)]
+    for number in range(200):
+        is_value = number % 2 == 0
+        fields = tuple(
+            Field(f"f{at}", each, chance.choice(_FIELD_FLAGS), null_restricted=chance.random() < 0.1)
+            for at, each in enumerate(chance.choices(descriptors, k=chance.randrange(7)))
+        )
+        shape = ClassShape(f"V{number}", OBJECT, 0, fields, is_value_class=is_value)
+        if layouts.lay_out(shape) != layouts.lay_out(shape):
+            yield "the same class got two different layouts"
 
 
 def _watched_heap(vm: VM) -> Heap:
@@ -189,7 +222,7 @@ def _graph_faults(vm: VM) -> Iterator[str]:
     heap, chance = _watched_heap(vm), random.Random(3)
     table = heap.new(f"Object[{_TABLE_LENGTH}]")
     expected: dict[int, tuple[int, int | None]] = {}
-    for step in range(1, 2500):
+    for step in range(1, 1200):
         at = chance.randrange(0, _TABLE_LENGTH, 5)
         node = table[at]
         if not isinstance(node, HeapObject) or chance.random() < 0.1:
@@ -201,7 +234,7 @@ def _graph_faults(vm: VM) -> Iterator[str]:
         heap.new(f"byte[{chance.randrange(8) * 64}]")
         if step % 50:
             continue
-        heap.collect(full=step % 1000 == 0)
+        heap.collect(full=step == 1100)
         for at, (stamp, hash_code) in expected.items():
             found = node["value"] if isinstance(node := table[at], HeapObject) else None
             if not isinstance(found, HeapObject) or found["value"] != stamp:

@@ -33,6 +33,7 @@ class Field(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     descriptor: str
     flags: int = 0
     contended: tuple[Contended, ...] = ()
+    null_restricted: bool = False
 
 
 class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -47,10 +48,11 @@ class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fa
     is_value_class: bool = False
     loadable_descriptors: tuple[str, ...] = ()
     """The field descriptors of the classes that the VM may load early, to see whether they are values (JEP 401)."""
+    loosely_consistent: bool = False
 
     @property
     def instance_part(self) -> tuple[object, ...]:
         """All that decides an instance's layout. Even on a static field, `@Contended` moves those of subclasses."""
         fields = (each for each in self.fields if each.contended or not each.flags & ACC_STATIC)
         declared = tuple((each.name, each.descriptor, each.contended) for each in fields)
-        return self.superclass, self.flags & ACC_INTERFACE, self.contended, declared
+        return self.superclass, self.flags & ACC_INTERFACE, self.contended, declared, self.is_value_class

@@ -26,6 +26,8 @@ class Collections:
         """Whether the heap traces for itself, to see that nothing is lost. That costs as much as a whole collection."""
         self.traced_bytes = 0
         """By the last collection."""
+        self.survivors: tuple[int, int] | None = None
+        """The number and the bytes of all that were reachable at the last collection, if it found that out."""
         self.moves: dict[int, int] = {}
         """The new addresses by the old, while the listeners of a collection run."""
         self._width = heap.vm.machine.reference_size
@@ -43,10 +45,10 @@ class Collections:
         self._rooted: dict[int, None] | None = None
         self._references: dict[int, int] = {}
         """By address: those that `references` has given out, and all that are not direct."""
-        self._traced: set[int] = set()
+        self._traced: dict[int, int] = {}
         self._read: dict[int, int] = {}
         """The holder of each reference that the collector has looked at, by its index among the heap's slots."""
-        self._live: Collection[int] | None = None
+        self._live: dict[int, int] | None = None
         """All that is reachable, if the collector has traced that."""
 
     # What the collector may ask
@@ -68,7 +70,7 @@ class Collections:
         self._require_known(given)
         sizes = self._trace(given, within, self._read)
         if within is EVERYWHERE and self._rooted is not None and self._rooted.keys() == set(given):
-            self._live = set(sizes)
+            self._live = sizes.copy()
         self._traced.update(sizes)
         self._sizes.update(sizes)
         return sizes
@@ -130,7 +132,7 @@ class Collections:
                 read: dict[int, int] = {}
                 live = self._trace(self.roots(), EVERYWHERE, read)
                 unread = read.keys() - self._read.keys()
-            self._check_survival([each for each in live if each not in places and is_freed(each)])
+            self._check_survival(list(filter(is_freed, filterfalse(places.__contains__, live))))
         if not full and self._live is None:
             live = None  # the handles and colours of the dead must last while the collector may come upon them
         with heap.vm.calling(heap.access):
@@ -145,6 +147,7 @@ class Collections:
             lambda old: places[start + old] - start if start + old in places else None if is_freed(start + old) else old
         )
         self.traced_bytes = sum(self._sizes.values())
+        self.survivors = None if live is None or heap.grows_objects else (len(live), sum(live.values()))
         self._begin()
         return full or (live is not None and len(self.spaces) == 1)
 
@@ -170,6 +173,8 @@ class Collections:
         heap, start, low, high = self._heap, self.start, within.start, within.stop
         slots, width, table = self._slots, self._width, heap.classes
         words, by_word = heap.memory.unsigned(table.size), table.by_word
+        word_at, word_size, word_shift, word_mask = table.at, table.size, table.shift, table.mask
+        extent_at, grows = heap.extent_at, heap.grows_objects
         is_direct, shift, base = heap.access.is_direct, heap.shift, heap.settings.reference_base
         sizes: dict[int, int] = {}
         pending = addresses.copy()
@@ -177,8 +182,8 @@ class Collections:
             if (address := pending.pop()) in sizes or not low <= address < high:
                 continue
             offset = address - start
-            klass = by_word[words[(offset + table.at) // table.size] >> table.shift & table.mask]
-            sizes[address] = heap.extent_at(offset, klass) if klass.element_size or heap.grows_objects else klass.size
+            klass = by_word[words[(offset + word_at) // word_size] >> word_shift & word_mask]
+            sizes[address] = extent_at(offset, klass) if klass.element_size or grows else klass.size
             for at in heap.slots_of(offset, klass) if klass.holds_references else klass.references:
                 if reference := slots[index := (offset + at) // width]:
                     read[index] = address
@@ -202,7 +207,7 @@ class Collections:
     def _check_survival(self, lost: list[int]) -> None:
         if not lost:
             return
-        if culprits := self._traced.intersection(lost):
+        if culprits := self._traced.keys() & lost:
             why = "it was traced, and then neither kept nor moved"
         elif culprits := set(self.roots()).intersection(lost):
             why = "it lost a root"
@@ -247,11 +252,11 @@ class Collections:
     def _copy(self, released: list[Extent]) -> None:
         """All is read before anything is written, so an object may take the place of any other."""
         heap, start, sizes, data = self._heap, self.start, self._sizes, self._heap.memory.bytes
-        contents = [data[old - start : old - start + sizes[old]] for old in self.moves]
+        contents = [data[(at := old - start) : at + sizes[old]] for old in self.moves]
         if heap.grows_objects:
             contents = [each.ljust(sizes.elsewhere(old), b"\0") for old, each in zip(self.moves, contents, strict=True)]
         for new, each in zip(self.moves.values(), contents, strict=True):
-            data[new - start : new - start + len(each)] = each
+            data[(at := new - start) : at + len(each)] = each
         heap.statistics.objects_moved += len(contents)
         heap.statistics.bytes_copied += sum(map(len, contents))
         for first, last in overlap(released, heap.ledger.free()):

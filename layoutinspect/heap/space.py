@@ -72,6 +72,11 @@ class HeapBase:
     def __init__(self, vm: VM) -> None:
         self.vm = vm
         machine = vm.machine
+        if machine.has_value_classes:
+            raise VMError(
+                f'--vm "{vm.spec}": the simulated heap cannot hold value objects or flat fields.'
+                " Leave out --enable-preview; `show` and `footprint` give the sizes with it"
+            )
         self.settings = settings = machine.heap
         self.alignment = machine.alignment
         reach = settings.reference_base + (1 << 8 * machine.reference_size + settings.reference_shift)
@@ -179,7 +184,10 @@ class HeapBase:
         """Its size with the field for its hash, if it has one or gets one by `moving`."""
         if self.grows_objects and self.marks.hash_state(offset) > (0 if moving else 1):
             return max(klass.size, align_up(self._hash_at(offset, klass) + HASH_SIZE, self.alignment))
-        return self.array_size(klass, self.length_of(offset)) if klass.element_size else klass.size
+        if not klass.element_size:
+            return klass.size
+        length: int = self._lengths[offset + self.length_at >> 2]  # as `size_at`, spared its calls
+        return klass.elements_at + length * klass.element_size + self.alignment - 1 & -self.alignment
 
     def _hash_at(self, offset: int, klass: HeapClass) -> int:
         if klass.element_size:

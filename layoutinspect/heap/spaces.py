@@ -89,7 +89,7 @@ class HeapSpace:
         self._reset(self.start, self.end)
 
     def _own(self, addresses: Iterable[int]) -> list[int]:
-        own = sorted(set(addresses))
+        own = sorted(addresses if isinstance(addresses, dict) else set(addresses))
         if own and not self.start <= own[0] <= own[-1] < self.end:
             vm = self._heap.vm
             raise vm.blame(vm.policy(Collector), "asked a space to keep an object that is in another")

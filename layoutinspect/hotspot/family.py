@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from layoutinspect.errors import VMError
 from layoutinspect.hotspot.ergonomics import Ergonomics
-from layoutinspect.hotspot.flags import parse_flags
+from layoutinspect.hotspot.flags import FLATTENING_FLAGS, parse_flags
 from layoutinspect.hotspot.heap_settings import heap_settings
 from layoutinspect.hotspot.regions import region_size
 from layoutinspect.hotspot.releases import INJECTIONS, MIB, NEWEST, OLDEST, Release, facts
@@ -57,6 +57,9 @@ class HotSpot(VMFamily):
             and _last_of(flags, "-Xshare:off", "-Xshare:auto", "-Xshare:on") != "-Xshare:off"
         )
         collector = next((policy for flag, policy in _COLLECTORS.items() if values.get(flag)), None)
+        has_value_classes = known.previews_value_classes and "--enable-preview" in flags
+        if not has_value_classes:
+            notes += (f"{name} has no effect without --enable-preview." for name in FLATTENING_FLAGS if name in values)
         ergonomics = Ergonomics(values, known, word_size)
         assumptions = [*ergonomics.assumptions, *_assumptions_on_jdk_classes(flags, values, known)]
         is_vendors_own = "UseShenandoahGC" in values and not known.has_own_shenandoah
@@ -67,6 +70,7 @@ class HotSpot(VMFamily):
                 "header": "compact-header" if values.get("UseCompactObjectHeaders") else "classic-header",
                 "placement": known.placement,
                 **({"collector": collector} if collector else {}),
+                **({"flattening": "atomic-flattening"} if has_value_classes else {}),
             },
             word_size=word_size,
             reference_size=4 if values.get("UseCompressedOops") else word_size,
@@ -82,6 +86,7 @@ class HotSpot(VMFamily):
                 bool(values.get("RestrictContended", True)),
                 int(values.get("ContendedPaddingWidth", 128)),
             ),
+            has_value_classes=has_value_classes,
             injections=INJECTIONS,
             events=known.events,
             boot_classpath=tuple(

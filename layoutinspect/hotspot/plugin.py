@@ -2,6 +2,7 @@
 
 from layoutinspect.hotspot.family import HotSpot
 from layoutinspect.hotspot.fill_holes import FillHoles
+from layoutinspect.hotspot.flattening import AtomicFlattening
 from layoutinspect.hotspot.garbage_first import Regions
 from layoutinspect.hotspot.generational import Generational
 from layoutinspect.hotspot.group_by_size import GroupBySize
@@ -26,6 +27,7 @@ def layoutinspect_policies() -> list[type[Policy]]:
         MarkCompact,
         Generational,
         Regions,
+        AtomicFlattening,
     ]
 
 

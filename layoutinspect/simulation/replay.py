@@ -8,6 +8,8 @@ from layoutinspect.heap.space import MAX_THREADS, Visitor
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.simulation.trace import COLLECT, HASH, THREAD, Trace, numbered_slots
 
+_MOST_KINDS_OF_GARBAGE = 10_000
+
 
 def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[int], None]) -> None:
     kinds = {
@@ -31,18 +33,30 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
     barrier = heap.barrier if heap.has_barrier else None
     width = heap.vm.machine.reference_size
     slots, first = heap.memory.unsigned(width), 0
+    data, keeps_garbage = heap.memory.bytes, heap.uses_tlabs and heap.access.is_direct
+    garbage: dict[int, tuple[int, bytes]] = {}
+    """The size and the header of objects, by their class and length."""
     places: Sequence[int]
     for block in trace.blocks():
         numbers = iter(block)
         for now, what, which, other in zip(count(first), numbers, numbers, numbers):
             try:
                 if what & 1:
+                    # Most objects are never named again. If it fits the TLAB, it only needs the header of its like.
+                    if keeps_garbage and not other and (like := garbage.get(what + (which << 32))):
+                        thread, (size, header) = heap.thread, like
+                        if (top := thread.top) + size <= thread.end:
+                            data[top : top + len(header)], thread.top = header, top + size
+                            continue
                     klass, places = kinds[what]
                     reference = allocate_array(klass, which) if klass.element_size else allocate(klass)
                     if other:
                         if klass.holds_references:
                             places = range(klass.elements_at, klass.elements_at + which * width, width)
                         references[now], held[now] = reference, (other, places)
+                    elif keeps_garbage and len(garbage) < _MOST_KINDS_OF_GARBAGE:
+                        top, end = offset_of(reference), klass.elements_at or len(klass.header)
+                        garbage[what + (which << 32)] = heap.size_at(top, klass), data[top : top + end]
                 elif what:
                     offset = offset_of(references[what >> 1])
                     slot = offset + held[what >> 1][1][which]
