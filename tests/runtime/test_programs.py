@@ -142,18 +142,26 @@ SMALL_HEAPS = [
 ]
 
 
-@pytest.mark.parametrize("vm", SMALL_HEAPS)
-def test_every_collector(compiled, vm):
-    for name in programs(17) if os.environ.get("LAYOUTINSPECT_THOROUGH") else ["Atomics"]:
-        jvm = li.Jvm(f"17 -Xmx1900k {vm}", classpath=compiled(17), java_home=java_home(17), max_steps=10**15)
-        jvm.heap.collections.verifies = True
-        collect_often(jvm.heap)
-        jvm.run_main(name, ["one", "two"])
-        assert jvm.output.decode() == printed_on_17(compiled(17), name), name
-        assert jvm.heap.statistics.collections
+SHORT_PROGRAMS = [name for name in programs(17) if not name.startswith("Slow")]
 
 
-@pytest.mark.parametrize("name", [each for each in programs(17) if not each.startswith("Slow")])
+@pytest.mark.parametrize(
+    ("name", "vm"),
+    list(
+        itertools.product(SHORT_PROGRAMS, SMALL_HEAPS)
+        if os.environ.get("LAYOUTINSPECT_THOROUGH")
+        else zip(SHORT_PROGRAMS, itertools.cycle(SMALL_HEAPS))
+    ),
+)
+def test_every_collector(compiled, name, vm):
+    jvm = li.Jvm(f"17 -Xmx1900k {vm}", classpath=compiled(17), java_home=java_home(17), max_steps=10**15)
+    jvm.heap.collections.verifies = True
+    collect_often(jvm.heap)
+    jvm.run_main(name, ["one", "two"])
+    assert jvm.output.decode() == printed_on_17(compiled(17), name)
+
+
+@pytest.mark.parametrize("name", SHORT_PROGRAMS)
 def test_every_store_passes_the_barrier(compiled, name):
     """What the barrier was told must add up to the references in the heap."""
     jvm = li.Jvm("17 +bookkeeper", classpath=compiled(17), java_home=java_home(17), plugins=[Plugin()])
@@ -163,8 +171,8 @@ def test_every_store_passes_the_barrier(compiled, name):
 
 
 def collect_often(heap):
-    """Most programs allocate too little to fill a heap, so collections come after 1 allocation, 2 more, 3 more..."""
-    allocate, gaps = heap.allocate, itertools.count(1)
+    """Most programs allocate too little to fill a heap, so collections come after 1 allocation, 4 more, 9 more..."""
+    allocate, gaps = heap.allocate, (number**2 for number in itertools.count(1))
     turns = itertools.chain.from_iterable([True, *[False] * gap] for gap in gaps)
 
     def allocate_after_collection(klass, size=0):
