@@ -1,6 +1,6 @@
 """A dumped heap: the VM that it came from, and its weight on any VM."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from layoutinspect.classpath.source import Problem
 from layoutinspect.dumps import origin, spacing
 from layoutinspect.dumps.choices import Source
 from layoutinspect.dumps.results import Basis, ClassWeight, DumpStats, ranked
-from layoutinspect.dumps.sizes import DumpedShapes, Sizes, array_size, elements_of, stack_chunk_size
+from layoutinspect.dumps.sizes import DumpedShapes, Sizes, array_size, stack_chunk_size
+from layoutinspect.dumps.typed import Held, TypedShapes, records_matching
 from layoutinspect.errors import InputError, VMError, some_of
 from layoutinspect.files import PathLike
 from layoutinspect.hprof.census import PERIOD, STACK_CHUNK, STRING, Arrays, Census, parse_version, unnamed
@@ -27,9 +28,19 @@ _UNSAFES = ("jdk.internal.misc.Unsafe", "sun.misc.Unsafe")
 
 
 class DumpedHeap:
-    def __init__(self, path: PathLike, census: Census, workspace: Workspace, stated: VM | None = None) -> None:
-        """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump."""
-        self._path, self._census, self._workspace = path, census, workspace
+    def __init__(
+        self,
+        path: PathLike,
+        census: Census,
+        workspace: Workspace,
+        stated: VM | None = None,
+        held: Callable[[], Held] | None = None,
+    ) -> None:
+        """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump.
+
+        Whoever gives `held` has read the references, and projects the census that it has weighed.
+        """
+        self._path, self._census, self._workspace, self._held = path, census, workspace, held
         self._notes: list[str] = []
         self._doubts: list[Caveat] = []
         """About the VM that made the dump."""
@@ -39,7 +50,11 @@ class DumpedHeap:
         if known.jdk.release != self._release:
             self._notes.append(f"Which JDK fields are @Contended is taken from JDK {known.jdk.release}.")
         self._shapes = DumpedShapes(census, known, version)
-        self._sizes = cache(self._sizes_on)
+        matches = {glob: records_matching(glob, census, known) for glob in workspace.value_globs}
+        self._value_records = frozenset(name for names in matches.values() for name in names)
+        if self._value_records:  # the workspace knows only class files
+            self._workspace = workspace.with_values([glob for glob, names in matches.items() if not names])
+        self.sizes = cache(self._sizes_on)
         self._spacing_fits = False
         evident = self._own_vm()
         self.vm = stated or evident
@@ -47,27 +62,29 @@ class DumpedHeap:
             self._doubts = [] if self._doubts else origin.contradictions(stated, evident)
             self._spacing_fits &= origin.geometry(stated) == origin.geometry(evident)
         self.source = Source(self.vm, stated is not None, self._doubts)
-        own = self._sizes(self.vm)
+        own = self.sizes(self.vm)
         self._dormant = spacing.dormant_mirrors(census, own)
         in_order = spacing.spaced(census, own) if census.in_address_order and self._spacing_fits else ()
         self._padded = {each.class_id: each.spacing for each in in_order if each.is_padded}
 
-    def weigh(self, vm: VM, caveats: Sequence[Caveat] = ()) -> DumpStats:
+    def weigh(self, vm: VM, caveats: Sequence[Caveat] = (), projected: Census | None = None) -> DumpStats:
+        census = projected or self._census
         if PERIOD % vm.machine.alignment:
             raise VMError(f'--vm "{vm.spec}": a heap dump needs an alignment that divides {PERIOD}')
         stats = DumpStats(**self.findings(vm, caveats), classes=[])
-        sizes, weights = self._sizes(vm), []
-        for class_id in self._census.instances:
+        sizes, weights = self.sizes(vm), []
+        for class_id, instances in census.instances.items():
             try:
-                weights.append(self._instances(sizes, class_id))
+                weights.append(self._instances(sizes, class_id, instances.count))
             except InputError as error:
                 stats.record_failure(self._census.names.get(class_id) or unnamed(class_id), error)
-        weights += (_arrays(vm, name, arrays) for name, arrays in self._census.arrays.items())
+        weights += (_arrays(sizes, name, arrays) for name, arrays in census.arrays.items())
         try:
             weights += self._mirrors(sizes)
         except InputError as error:
             stats.record_failure(MIRROR_CLASS, error)
         stats.classes = ranked(weights)
+        stats.add_caveats(sizes.typed.caveats() if sizes.typed else ())
         if self._dormant.number:
             stats.rest_on(
                 "estimated",
@@ -78,13 +95,33 @@ class DumpedHeap:
             stats.rest_on("estimated", "The stacks of virtual threads are taken to keep their number of words.")
         return stats
 
+    def needs_references(self, vm: VM) -> bool:
+        """Whether some objects would be others on the VM, and the dump is whole enough to tell which."""
+        is_whole = not self._census.fault and self._census.instances.keys() <= self._census.classes.keys()
+        return is_whole and (vm.machine.has_value_classes or self.compacts_strings(vm))
+
+    def compacts_strings(self, vm: VM) -> bool:
+        """Whether the VM's strings are compact, and the dump's are not."""
+        dumped = self._census.boot_classes.get(STRING)
+        if dumped is None or any(each.name == "coder" for each in dumped.fields):
+            return False
+        theirs = self.sizes(vm).in_library(STRING)
+        return theirs is not None and any(each.name == "coder" for each in theirs.fields)
+
+    def dormant_mirrors(self, vm: VM) -> ClassWeight:
+        if not (count := self._dormant.number):
+            return ClassWeight(MIRROR_CLASS, 0, 0, 0)
+        bare = self.sizes(vm).bare_mirror()
+        growth = bare.size - self.sizes(self.vm).bare_mirror().size
+        return ClassWeight(MIRROR_CLASS, count, self._dormant.bytes + count * growth, count * bare.waste, "estimated")
+
     def instance_size(self, vm: VM, class_id: int) -> int:
         measured = self._padded.get(class_id) if self._is_like_own(vm) else None
-        return measured or self._sizes(vm).instance(class_id).size
+        return measured or self.sizes(vm).instance(class_id).size
 
     def is_shareable(self, class_id: int) -> bool:
         """A plain Object has nothing but its identity, and the dump does not show what the VM's own fields hold."""
-        layout = self._sizes(self.vm).instance(class_id)
+        layout = self.sizes(self.vm).instance(class_id)
         return layout.name == STRING or (layout.name != OBJECT and not any(field.injected for field in layout.fields))
 
     @property
@@ -95,8 +132,13 @@ class DumpedHeap:
 
     def findings(self, vm: VM, caveats: Sequence[Caveat]) -> dict[str, Any]:
         """The keywords with which a result for the VM starts."""
-        notes, caveats = [*self._workspace.notes(vm), *self._notes], [*caveats, *origin.same_objects(self.vm, vm)]
-        if vm.machine.release != self._release:
+        notes, caveats = (
+            [*self._workspace.notes(vm), *self._notes],
+            [*caveats, *origin.same_objects(self.vm, vm, bool(self._held))],
+        )
+        if self._takes_own_library(vm):
+            caveats += self._workspace.caveats(vm)
+        elif vm.machine.release != self._release:
             notes.append(f"JDK classes keep the fields that they have in JDK {self._release}, which made the dump.")
         if self._padded:
             names = some_of(sorted(self._census.classes[class_id].name for class_id in self._padded), 3)
@@ -112,7 +154,9 @@ class DumpedHeap:
             )
             caveats.append(Caveat("partial", text))
         jdk = self._shapes.classes.jdk.description
-        if not parse_version(self._census.java_version):
+        if self._takes_own_library(vm):
+            jdk = self._workspace.jdk(vm).description
+        elif not parse_version(self._census.java_version):
             jdk = f"JDK {self._release} classes from the heap dump; the update is unknown"
         fault = self._census.fault and f"{self._census.fault}; only what could be read is counted"
         return {
@@ -120,9 +164,12 @@ class DumpedHeap:
             "jdk": jdk,
             "caveats": caveats,
             "notes": notes,
-            "problems": [Problem(Path(self._path).name, fault, str(self._path))] if fault else [],
+            "problems": [self.problem(fault)] if fault else [],
             "warnings": self._workspace.warnings,
         }
+
+    def problem(self, cause: str) -> Problem:
+        return Problem(Path(self._path).name, cause, str(self._path))
 
     def _is_like_own(self, vm: VM) -> bool:
         """Whether what was measured on the dump's own VM holds on this one."""
@@ -133,11 +180,20 @@ class DumpedHeap:
         return one == other
 
     def _sizes_on(self, vm: VM) -> Sizes:
-        has_other_library = self._workspace.jdk(vm).release == vm.machine.release != self._release
-        return Sizes(vm, self._shapes, self._workspace.layouts(vm) if has_other_library else None)
+        library = self._workspace.layouts(vm) if self._takes_own_library(vm) else None
+        if not (library and vm.machine.has_value_classes):
+            return Sizes(vm, self._shapes, library)
+        typed = TypedShapes(self._census, library, self._held() if self._held else {}, self._value_records)
+        return Sizes(vm, self._shapes, library, typed)
 
-    def _instances(self, sizes: Sizes, class_id: int) -> ClassWeight:
-        layout, count = sizes.instance(class_id), self._census.instances[class_id].count
+    def _takes_own_library(self, vm: VM) -> bool:
+        """Whether the JDK classes at hand for the VM serve better than the dump's, whose fields have no types."""
+        release = vm.machine.release
+        is_nearer = abs(self._workspace.jdk(vm).release - release) < abs(self._release - release)
+        return is_nearer or vm.machine.has_value_classes
+
+    def _instances(self, sizes: Sizes, class_id: int, count: int) -> ClassWeight:
+        layout = sizes.instance(class_id)
         extra = (self.instance_size(sizes.vm, class_id) - layout.size) * count
         total = layout.size * count + extra
         basis: Basis = "estimated" if class_id in self._padded else "exact"
@@ -154,11 +210,8 @@ class DumpedHeap:
         totals, statics = map(sum, zip(*map(sizes.mirror, self._census.classes.values()), strict=True))
         count = len(self._census.classes)
         yield ClassWeight(MIRROR_CLASS, count, totals, totals - statics - count * (bare.size - bare.waste))
-        if count := self._dormant.number:
-            growth = bare.size - self._sizes(self.vm).bare_mirror().size
-            yield ClassWeight(
-                MIRROR_CLASS, count, self._dormant.bytes + count * growth, count * bare.waste, "estimated"
-            )
+        if self._dormant.number:
+            yield self.dormant_mirrors(sizes.vm)
 
     def _version(self) -> Version:
         if version := parse_version(self._census.java_version):
@@ -194,11 +247,11 @@ class DumpedHeap:
         census, registry = self._census, self._workspace.registry
         lowest_bit = census.address_bits & -census.address_bits
         alignment = lowest_bit if lowest_bit in origin.ALIGNMENTS else origin.ALIGNMENTS[0]
-        vms = origin.candidates(self._release, [census.id_size], alignment, registry)
+        vms = origin.candidates(self._release, [census.id_size], alignment, registry, census.has_flat_values)
         told = [vm for vm in vms if (vm.machine.reference_size, vm.header.array_base(1)) == self._unsafe_constants]
 
         def fit(vm: VM) -> float:
-            classes = list(spacing.spaced(census, self._sizes(vm)))
+            classes = list(spacing.spaced(census, self.sizes(vm)))
             return sum(each.size == each.spacing for each in classes) / max(len(classes), 1)
 
         vm = max(told or vms, key=fit)
@@ -210,7 +263,7 @@ class DumpedHeap:
             return vm
         has_rival = not told and sum(fit(each) == fit(vm) for each in vms) > 1
         if self._spacing_fits:
-            vm = origin.with_placement_flags(vm, lambda vm: spacing.misfits(census, self._sizes(vm)), registry)
+            vm = origin.with_placement_flags(vm, lambda vm: spacing.misfits(census, self.sizes(vm)), registry)
         if has_rival or lowest_bit not in origin.ALIGNMENTS:
             self._doubts.append(Caveat("assumed", f'The dump does not settle its flags; VM "{vm.spec}" fits it.'))
         elif not self._doubts:
@@ -219,8 +272,8 @@ class DumpedHeap:
         return vm
 
 
-def _arrays(vm: VM, name: str, arrays: Arrays) -> ClassWeight:
-    elements, count = elements_of(vm, name), arrays.by_residue.total()
+def _arrays(sizes: Sizes, name: str, arrays: Arrays) -> ClassWeight:
+    vm, elements, count = sizes.vm, sizes.elements(name), arrays.by_residue.total()
     in_whole_periods = arrays.elements - sum(residue * number for residue, number in arrays.by_residue.items())
     total = in_whole_periods * elements.element_size + sum(
         array_size(vm, elements, residue) * number for residue, number in arrays.by_residue.items()

@@ -34,3 +34,9 @@ def layoutinspect_rules() -> Iterable[type[Extension]]:
 def layoutinspect_formats() -> Iterable[type[Extension]]:
     """The `OutputFormat` classes that `--format` may choose."""
     raise NotImplementedError
+
+
+@hookspec
+def layoutinspect_advisers() -> Iterable[type[Extension]]:
+    """The `Adviser` and `CollectionModel` classes of `heapdump advise`."""
+    raise NotImplementedError
