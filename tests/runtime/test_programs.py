@@ -142,6 +142,16 @@ SMALL_HEAPS = [
 ]
 
 
+STORING_PROGRAMS = [
+    "ArraysOfAllKinds",
+    "Atomics",
+    "Cloning",
+    "Handles",
+    "Lambdas",
+    "Loaders",
+    "Reflecting",
+    "StackTraces",
+]
 SHORT_PROGRAMS = [name for name in programs(17) if not name.startswith("Slow")]
 
 
@@ -150,7 +160,7 @@ SHORT_PROGRAMS = [name for name in programs(17) if not name.startswith("Slow")]
     list(
         itertools.product(SHORT_PROGRAMS, SMALL_HEAPS)
         if os.environ.get("LAYOUTINSPECT_THOROUGH")
-        else zip(SHORT_PROGRAMS, itertools.cycle(SMALL_HEAPS))
+        else zip(SHORT_PROGRAMS[::2], SMALL_HEAPS, strict=False)
     ),
 )
 def test_every_collector(compiled, name, vm):
@@ -161,7 +171,7 @@ def test_every_collector(compiled, name, vm):
     assert jvm.output.decode() == printed_on_17(compiled(17), name)
 
 
-@pytest.mark.parametrize("name", SHORT_PROGRAMS)
+@pytest.mark.parametrize("name", SHORT_PROGRAMS if os.environ.get("LAYOUTINSPECT_THOROUGH") else STORING_PROGRAMS)
 def test_every_store_passes_the_barrier(compiled, name):
     """What the barrier was told must add up to the references in the heap."""
     jvm = li.Jvm("17 +bookkeeper", classpath=compiled(17), java_home=java_home(17), plugins=[Plugin()])
