@@ -151,6 +151,7 @@ _LOOKALIKES = frozenset(
         "AllocatePrefetchStyle",
         "AllocatePrefetchInstr",
         "MinSurvivorRatio",
+        "ZTenuringThreshold",
         "EliminateAllocationFieldsLimit",
         "StressEliminateAllocations",
     }
