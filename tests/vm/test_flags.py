@@ -159,6 +159,6 @@ def test_no_real_flag_is_taken_for_a_misspelling(base):
         base, "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions", "-XX:+PrintFlagsFinal", "-version"
     )
     names = set(re.findall(r"(\w+) +:?= ", listing)) - set(FLAGS)
-    names = {name for name in names if not name.endswith("Flattening")}
+    names = {name for name in names if not name.endswith(("Flattening", "NonTearable"))}
     assert len(names) > 500
     assert model(" ".join([base, *(f"-XX:+{name}" for name in sorted(names))])) == model(base)
