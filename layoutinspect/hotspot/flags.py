@@ -101,6 +101,10 @@ FLAGS = {
     "NewSize": Flag("number"),
     "NewRatio": Flag("number"),
     "SurvivorRatio": Flag("number", values=range(1, 1 << 63)),
+    "MaxTenuringThreshold": Flag("number", values=range(17)),
+    "TargetSurvivorRatio": Flag("number", values=range(101)),
+    "AlwaysTenure": Flag(),
+    "NeverTenure": Flag(),
     "UseTLAB": Flag(),
     "ResizeTLAB": Flag(),
     "TLABSize": Flag("number"),
@@ -147,6 +151,7 @@ _LOOKALIKES = frozenset(
         "AllocatePrefetchStyle",
         "AllocatePrefetchInstr",
         "MinSurvivorRatio",
+        "ZTenuringThreshold",
         "EliminateAllocationFieldsLimit",
         "StressEliminateAllocations",
     }

@@ -60,6 +60,8 @@ class Release(Struct, frozen=True, kw_only=True):
     replaces_boot_classpath: bool
     """Whether it takes -Xbootclasspath: and -Xbootclasspath/p:."""
     shares_classes_by_default: bool
+    g1_pinned_archive_regions: int
+    """Those that hold the objects of the CDS archive, and nothing else."""
     events: Events
     hash_shift: int
     has_biased_locking: bool
@@ -70,6 +72,7 @@ class Release(Struct, frozen=True, kw_only=True):
     recursive_fast_locks: bool
     monitor_table_by_default: bool
     deflates_at_safepoints: bool
+    threshold_of_never_tenure: int
     tlabs_reserve_for_prefetch: bool
     interpreter_reserves_nothing: bool
     interpreter_refills_tlabs: bool
@@ -115,6 +118,7 @@ def facts(release: int) -> Release:
         initial_heap_counts_as_ram_sized=release >= 18,
         replaces_boot_classpath=release == 8,
         shares_classes_by_default=release >= 12,
+        g1_pinned_archive_regions=2 if 12 <= release <= 20 else 0,
         hash_shift=11 if release >= 24 else 8,
         has_biased_locking=release <= 17,
         biased_locking_by_default=release <= 14,
@@ -123,6 +127,7 @@ def facts(release: int) -> Release:
         recursive_fast_locks=release >= 23,
         monitor_table_by_default=release >= 27,
         deflates_at_safepoints=release <= 14,
+        threshold_of_never_tenure=15 if release == 8 else 16,
         tlabs_reserve_for_prefetch=9 <= release <= 26,
         interpreter_reserves_nothing=release >= 12,
         interpreter_refills_tlabs=release >= 11,

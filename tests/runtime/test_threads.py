@@ -40,7 +40,7 @@ def test_it_prints_what_the_real_jvm_prints(classes, new_jvm, release, name):
     expected = java(str(release), "-cp", classes, name)
     for seed in SEEDS:
         # Collections all the time, so that a reference in a suspended frame goes stale if it is missed.
-        vm = "+nervous" if seed % 2 else "-XX:ActiveProcessorCount=4"
+        vm = "+nervous" if seed % 2 else "-XX:ActiveProcessorCount=4 -XX:+UseSerialGC -Xmx8m -Xmn256k"
         with new_jvm(vm, java_home=java_home(release), seed=seed, plugins=[Plugin()]) as jvm:
             try:
                 jvm.run_main(name)

@@ -1,6 +1,5 @@
 """What code can learn of its own process and VM: `ProcessHandle.current()` and the management beans."""
 
-from layoutinspect.runtime.clock import used_bytes
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.host import ARGUMENTS, HOST_NAME, MEMORY_IN_USE, PROCESS, Fact
@@ -82,7 +81,7 @@ def thread_count(runtime: Runtime, this: Ref) -> int:
 def heap_usage(runtime: Runtime, this: Ref) -> Ref:
     most = max_memory(runtime, NULL)
     committed = min(total_memory(runtime, NULL), most)
-    used = min(runtime.host.number(MEMORY_IN_USE, used_bytes(runtime.heap)), committed)
+    used = min(runtime.host.number(MEMORY_IN_USE, runtime.heap.used_bytes()), committed)
     return runtime.construct("java.lang.management.MemoryUsage", "(JJJJ)V", 0, used, committed, most)
 
 

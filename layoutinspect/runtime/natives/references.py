@@ -53,7 +53,7 @@ def collect(runtime: Runtime, this: Ref) -> None:
         clear(runtime, each)
     while dead:
         _hand_over(runtime, dead.pop())
-    runtime.heap.collect()
+    runtime.heap.collect(full=True)
 
 
 def _hand_over(runtime: Runtime, this: Ref) -> None:

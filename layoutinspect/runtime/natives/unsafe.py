@@ -45,6 +45,8 @@ def access(runtime: Runtime, method: Method) -> Function | None:
         (old,), values = form.unpack_from(memory, place), tuple(map(raw, values))
         if verb.startswith("put") or (values and old == values[0]):
             form.pack_into(memory, place, values[-1])
+            if holder:
+                runtime.heap.written(place - offset, offset, offset + form.size)
         return (
             int(old == values[0])
             if verb in ("compareAndSwap", "compareAndSet")
@@ -73,6 +75,8 @@ def locate(runtime: Runtime, holder: Ref, offset: int, size: int) -> tuple[Any, 
 @native(UNSAFE, "copyMemory(Ljava/lang/Object;")
 def copy_memory(runtime: Runtime, this: Ref, source: Ref, start: int, target: Ref, to: int, size: int) -> None:
     copy_swapped(runtime, source, start, target, to, size, 1)
+    if target:
+        runtime.heap.written(target.offset, to, to + size)
 
 
 @native(UNSAFE, "copySwapMemory0")
