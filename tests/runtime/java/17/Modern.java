@@ -53,3 +53,19 @@ class Handles {
         Out.p((int) view.get(new byte[] {0, 1, 2, 3, 4}, 1));
     }
 }
+
+class FramesAndViews {
+    static Class<?> caller() {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass();
+    }
+
+    public static void main(String[] args) {
+        System.out.println(caller());
+        StackWalker.getInstance().forEach(frame -> System.out.println(frame.getClassName() + " " + frame.getMethodName() + " " + frame.getLineNumber()));
+        var longs = java.lang.invoke.MethodHandles.byteBufferViewVarHandle(long[].class, java.nio.ByteOrder.BIG_ENDIAN);
+        for (var buffer : java.util.List.of(java.nio.ByteBuffer.allocate(24), java.nio.ByteBuffer.allocateDirect(24))) {
+            longs.set(buffer.position(8).slice(), 4, 0x0102030405060708L);
+            System.out.println(buffer.getLong(12) + " " + ProcessHandle.current().isAlive());
+        }
+    }
+}
