@@ -1,5 +1,6 @@
 """The JDK's own classes: from a Java home, or from the index that ships with us."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -30,6 +31,7 @@ _BOOT_JARS = (
     "cat.jar",
 )  # the last is Zulu's
 _VERSION_CONSTANTS = (("java.lang.VersionProps", "VERSION_NUMBER"), ("sun.misc.Version", "java_version"))
+_ENVIRONMENT_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "JDK_JAVAC_OPTIONS")
 _32_BIT_ARCHITECTURE = re.compile(r'^OS_ARCH="(x86|i[3-6]86|arm|aarch32|ppc)"', re.MULTILINE)
 
 
@@ -101,6 +103,12 @@ class JavaHome(Jdk):
         return next((path for name in ("java", "java.exe") if (path := self.root / "bin" / name).is_file()), None)
 
     @property
+    def compiler(self) -> Path | None:
+        root = self.root.resolve()
+        folder = (root.parent if root.name == "jre" else root) / "bin"
+        return next((path for name in ("javac", "javac.exe") if (path := folder / name).is_file()), None)
+
+    @property
     def modules(self) -> list[str]:
         """Empty for JDK 8, which has none."""
         entries = self.sources[0].entries(self.release).values() if self.release > 8 else ()
@@ -121,6 +129,20 @@ class JavaHome(Jdk):
             return "openj9"
         is_32_bit = _32_BIT_ARCHITECTURE.search(properties) or (self.root / "lib" / "i386").is_dir()
         return f"{self.release} -d32" if is_32_bit else str(self.release)
+
+
+def installed_jdk() -> Path | None:
+    """That of JAVA_HOME, else that of `java` on the PATH."""
+    import shutil
+
+    java = shutil.which("java")
+    candidates = os.environ.get("JAVA_HOME"), java and Path(java).resolve().parent.parent
+    return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
+
+
+def tool_environment() -> dict[str, str]:
+    """For `java` and `javac`: ours, without the variables that add options."""
+    return {name: value for name, value in os.environ.items() if name not in _ENVIRONMENT_OPTIONS}
 
 
 def find_home(path: Path) -> Path | None:

@@ -1,7 +1,6 @@
 """The interpreter as its users see it."""
 
 import os
-import shutil
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -11,7 +10,7 @@ from typing import Any, Self, Unpack
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import descriptor_of, method_type
 from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
-from layoutinspect.classpath.jdk import find_home
+from layoutinspect.classpath.jdk import find_home, installed_jdk
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import HeapError, InputError, LayoutInspectError
 from layoutinspect.heap.graph import Graph
@@ -38,13 +37,6 @@ from layoutinspect.workspace import Options, Paths, Workspace
 
 MAX_STEPS = 100_000_000
 _SHOWN_FRAMES = 40
-
-
-def installed_jdk() -> Path | None:
-    """That of JAVA_HOME, else that of `java` on the PATH."""
-    java = shutil.which("java")
-    candidates = os.environ.get("JAVA_HOME"), java and Path(java).resolve().parent.parent
-    return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
 
 
 def _open(targets: Paths, vm: str | VM, find_jdk: bool, options: Options) -> Workspace:

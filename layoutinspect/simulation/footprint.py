@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
 from layoutinspect.caveats import Caveat
+from layoutinspect.classpath.jdk import installed_jdk
 from layoutinspect.errors import InputError
 from layoutinspect.findings import Findings
 from layoutinspect.heap.graph import ClassTotal, Graph, Located
@@ -13,7 +14,7 @@ from layoutinspect.heap.picture import HeapMap, heap_map
 from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
 from layoutinspect.runtime.failures import ExecutionError, NeedsJdkError
 from layoutinspect.runtime.host import Fact
-from layoutinspect.runtime.jvm import MAX_STEPS, Jvm, installed_jdk
+from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
 from layoutinspect.simulation.making import each_vm, make, on_jvm, setting
 from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Array, Options, VMs, Workspace

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any, TypeVar, Unpack
 
+from layoutinspect.classpath.jdk import installed_jdk
 from layoutinspect.errors import InputError
 from layoutinspect.findings import begin
 from layoutinspect.heap.objects import HeapObject
 from layoutinspect.runtime.arguments import Argument
 from layoutinspect.runtime.failures import NeedsJdkError
-from layoutinspect.runtime.jvm import MAX_STEPS, Jvm, installed_jdk
+from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import expand_all
 from layoutinspect.workspace import Array, Options, Paths, VMs, as_list

@@ -1,6 +1,5 @@
 """Asking a real JVM how it laid classes out. `Probe.java`, beside this file, is the other end."""
 
-import os
 import re
 import subprocess
 import tempfile
@@ -11,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from layoutinspect.classfile.text import decode_name
-from layoutinspect.classpath.jdk import JavaHome
+from layoutinspect.classpath.jdk import JavaHome, tool_environment
 from layoutinspect.errors import InputError
 from layoutinspect.hotspot.releases import facts
 
@@ -23,7 +22,6 @@ _PASSED_ON = re.compile(
 )
 # These would only make the JVM slow to start, wait, listen, or write files.
 _HELD_BACK = re.compile(r"-XX:\+(AlwaysPreTouch|ManagementServer|PauseAt\w+|ShowMessageBoxOnError|\w*Dump\w*|Log\w+)")
-_ENVIRONMENT_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
 
 
 class ObservedField(Struct, frozen=True, array_like=True):
@@ -88,11 +86,10 @@ def _options(home: JavaHome, flags: Sequence[str]) -> list[str]:
 
 
 def _run(command: list[str]) -> None:
-    environment = {name: value for name, value in os.environ.items() if name not in _ENVIRONMENT_OPTIONS}
     try:
         done = subprocess.run(
             command,
-            env=environment,
+            env=tool_environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
