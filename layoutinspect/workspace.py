@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classpath.archive import SUFFIXES, Archive
-from layoutinspect.classpath.folder import label_of
+from layoutinspect.classpath.folder import Compiled, label_of
 from layoutinspect.classpath.jdk import JavaHome, Jdk, embedded_jdk, find_home, library_version, nearest_indexed
 from layoutinspect.classpath.loader import BadClassError, ClassPath, Shadowed
 from layoutinspect.classpath.names import resolve_name
@@ -90,16 +90,18 @@ class Workspace:
         self._typed_names: list[str] = []
         self._paths: dict[Path, list[Source]] = {}
         self._given_jdk: Jdk | None = None
+        self._java_files: dict[Path, Path] = {}
         for target in self.targets:
             self._add_target(target)
         libraries = as_list(self.options["classpath"])
         self._sources.add_classpath(libraries)
-        if self._typed_names and not libraries:
+        if (self._typed_names or self._java_files) and not libraries:
             self._sources.add_working_folder()
         self._given_jdk = self._given_jdk or (self.home if home_is_for_all else None) or self._jdk_among_targets()
         self.registry = Registry(self.options["plugins"])
         default = VALUE_VM if self.value_globs else self.home.vm if self.home else DEFAULT_VM
         self.vms = resolve_vms(as_list(vm), self.registry, default)
+        self._compiled = self._compile() if self._java_files else None
         self._indexes: dict[int, Jdk] = {}
         self._classes: dict[tuple[int, tuple[str, ...], bool], ClassPath] = {}
         self._layouts: dict[VM, Layouts] = {}
@@ -130,12 +132,16 @@ class Workspace:
         items, problems, _ = self.select(vm)
         if problems:
             raise (InputError if problems[0].path else ClassNotFoundError)(str(problems[0]))
+        if self._compiled and not self._typed_names and (name := self._compiled.principal(vm.machine.release)):
+            return name
         if len(items) != 1:
             raise InputError(f"the target holds {len(items):,} classes; name one, and put the rest on the class path")
         return items[0]
 
     def main_class(self, vm: VM) -> str:
-        """The only target, or the one that a jar's manifest names."""
+        """The only target, the one that a jar's manifest names, or the only one in the sources that has a main."""
+        if self._compiled and len(mains := self._compiled.with_main(vm.machine.release)) == 1:
+            return mains[0]
         manifest = next((each.manifest() for each in self._sources.targets[:1] if isinstance(each, Archive)), None)
         target = (manifest or {}).get("main-class", "").strip() or self.only_target(vm)
         if isinstance(target, Array):
@@ -262,6 +268,8 @@ class Workspace:
                 self._sources.problems.append(Problem(label_of(Path(text)), "no such file or folder", text))
             else:
                 self._typed_names.append(text)
+        elif text.lower().endswith(".java") and Path(text).is_file():
+            self._java_files.setdefault(Path(text).resolve(), Path(text))
         elif root := find_home(Path(text)):
             self._add_home(self.home if self.home and self.home.root.samefile(root) else JavaHome(text))
         else:
@@ -269,6 +277,27 @@ class Workspace:
 
     def _add_path(self, given: Path, files: list[Path]) -> None:
         self._paths[given] = [source for file in files for source in self._sources.add_target(file)]
+
+    def _compile(self) -> Compiled:
+        """Once, for the oldest VM, as a build that ships to all of them would be. Its classes go before the others."""
+        from layoutinspect.classpath.compiling import compiled
+
+        files, machines = list(self._java_files.values()), [vm.machine for vm in self.vms]
+        visible = (each for each in (*self._sources.targets, *self._sources.libraries) if not self._is_home(each))
+        folder = compiled(
+            files,
+            list(dict.fromkeys(each.path for each in visible)),
+            self.home.root if self.home else None,
+            min(each.release for each in machines),
+            any(each.enables_preview for each in machines),
+        )
+        source = Compiled(folder, files)
+        self._sources.targets.insert(0, source)
+        self._paths[files[0]] = [source]
+        return source
+
+    def _is_home(self, source: Source) -> bool:
+        return self.home is not None and source in self.home.sources
 
     def _add_home(self, home: JavaHome) -> None:
         if self._given_jdk:
@@ -310,4 +339,4 @@ def _looks_like_a_path(target: PathLike) -> bool:
         return True
     if "://" in target:
         return False
-    return target.endswith((".class", "/", "*", *SUFFIXES)) or target.startswith(("/", ".", "~")) or "\\" in target
+    return target.endswith((".class", ".java", "/", "*", *SUFFIXES)) or target.startswith(("/", ".", "~")) or "\\" in target

@@ -1,11 +1,11 @@
 """Class files on disk."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from layoutinspect.classfile.reader import MAX_CLASS_BYTES
+from layoutinspect.classfile.reader import MAX_CLASS_BYTES, ClassFile
 from layoutinspect.classpath.source import Problem, entry_of
 from layoutinspect.classpath.tree import Tree
 from layoutinspect.errors import InputError
@@ -85,6 +85,32 @@ class SingleFile(Folder):
 
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(self.label, cause, str(self._file))
+
+
+class Compiled(Folder):
+    """What javac made of some .java files. It goes by their names, because its folder is temporary."""
+
+    def __init__(self, root: Path, java_files: Sequence[Path]) -> None:
+        super().__init__(root)
+        self.label = ", ".join(map(label_of, java_files))
+        self.java_files = java_files
+
+    def problem(self, entry: str, cause: str) -> Problem:
+        from layoutinspect.classfile.code import source_file
+
+        stem = Path(source_file(ClassFile(self.read(entry))) or "").stem
+        file = next((each for each in self.java_files if each.stem == stem), self.java_files[0])
+        return Problem(label_of(file), cause, str(file))
+
+    def principal(self, release: int) -> str | None:
+        """The class that the first file is named after, or else the only top-level one."""
+        names = [name for name in self.entries(release) if "$" not in name]
+        names = [name for name in names if name.rpartition(".")[2] == self.java_files[0].stem] or names
+        return names[0] if len(names) == 1 else None
+
+    def with_main(self, release: int) -> list[str]:
+        files = (ClassFile(self.read(entry)) for entry in self.entries(release).values())
+        return [file.name for file in files if any(name == "main" for name, _, _ in file.signatures)]
 
 
 class Unlisted(Folder):

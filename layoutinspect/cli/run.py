@@ -21,7 +21,7 @@ app = new_app()
 def run_(
     call: Call,
     target: Annotated[
-        str, typer.Argument(metavar="CLASS", help="A class name, a class file, or a jar with a Main-Class.")
+        str, typer.Argument(metavar="CLASS", help="A class name, a class or .java file, or a jar with a Main-Class.")
     ],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARG]...", help="For main.")] = None,
     trace: Annotated[
