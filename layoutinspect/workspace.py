@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
+from layoutinspect.classfile.lambdas import INFIX
 from layoutinspect.classpath.archive import SUFFIXES, Archive
 from layoutinspect.classpath.folder import Compiled, label_of
 from layoutinspect.classpath.jdk import JavaHome, Jdk, embedded_jdk, find_home, library_version, nearest_indexed
 from layoutinspect.classpath.loader import BadClassError, ClassPath, Shadowed
-from layoutinspect.classpath.names import resolve_name
+from layoutinspect.classpath.names import resolve_lambdas, resolve_name
 from layoutinspect.classpath.parallel import Progress, parse_all
 from layoutinspect.classpath.paths import Sources, expand_wildcard
 from layoutinspect.classpath.source import Problem, Source
@@ -79,8 +80,12 @@ class Workspace:
         progress: Progress | None = None,
         value: str | Iterable[str] = (),
         home_is_for_all: bool = False,
+        lambdas: Literal["none", "named", "all"] = "none",
     ) -> None:
-        """`home_is_for_all` takes the Java home's classes whatever a VM's release, as running code must."""
+        """`home_is_for_all` takes the Java home's classes whatever a VM's release, as running code must.
+
+        `lambdas` says which can be targets: those that are named, or also all that capture in the targets' files.
+        """
         self.targets = as_list(targets)
         self.options = Options(classpath=as_list(classpath), java_home=java_home, plugins=list(plugins))
         self.value_globs: list[str] = as_list(value)
@@ -102,6 +107,7 @@ class Workspace:
         default = VALUE_VM if self.value_globs else self.home.vm if self.home else DEFAULT_VM
         self.vms = resolve_vms(as_list(vm), self.registry, default)
         self._compiled = self._compile() if self._java_files else None
+        self._lambdas = lambdas
         self._indexes: dict[int, Jdk] = {}
         self._classes: dict[tuple[int, tuple[str, ...], bool], ClassPath] = {}
         self._layouts: dict[VM, Layouts] = {}
@@ -205,6 +211,8 @@ class Workspace:
             boot.add_classpath(boot_paths)
             self._sources.warnings += boot.warnings
             targets = self._sources.targets
+            for source in targets:
+                source.reads_lambdas = self._lambdas == "all"
             parse_all(targets, release, self._progress)
             self._classes[key] = ClassPath(
                 self.jdk(vm),
@@ -228,7 +236,10 @@ class Workspace:
         problems = self._sources.problems + classes.problems
         for typed in self._typed_names:
             try:
-                items[self.resolve(typed, vm)] = None
+                if self._lambdas != "none" and INFIX in typed and not classes.find(typed):
+                    items |= dict.fromkeys(resolve_lambdas(typed, classes))
+                else:
+                    items[self.resolve(typed, vm)] = None
             except BadClassError as error:
                 problems.append(error.problem)
             except InputError as error:
@@ -339,4 +350,8 @@ def _looks_like_a_path(target: PathLike) -> bool:
         return True
     if "://" in target:
         return False
-    return target.endswith((".class", ".java", "/", "*", *SUFFIXES)) or target.startswith(("/", ".", "~")) or "\\" in target
+    return (
+        target.endswith((".class", ".java", "/", "*", *SUFFIXES))
+        or target.startswith(("/", ".", "~"))
+        or "\\" in target
+    )

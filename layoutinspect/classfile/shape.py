@@ -49,6 +49,8 @@ class ClassShape(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fa
     loadable_descriptors: tuple[str, ...] = ()
     """The field descriptors of the classes that the VM may load early, to see whether they are values (JEP 401)."""
     loosely_consistent: bool = False
+    lambdas: "tuple[ClassShape, ...] | str" = ()
+    """Those that capture something, or why they cannot be read. They are looked for only on request."""
 
     @property
     def instance_part(self) -> tuple[object, ...]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from layoutinspect.classfile.shape import ACC_STATIC
 from layoutinspect.classpath.jdk import INDEXED_RELEASES, SHAPES, JavaHome
@@ -39,7 +39,8 @@ def rows_of(home: JavaHome) -> Iterator[tuple[str, bytes, bytes]]:
         virtual = [method for method in linkage.methods if method[0] != "<init>" and not method[2] & ACC_STATIC]
         version = 0 if linkage.major_version == major_version_of(home.release) else linkage.major_version
         linkage = replace(linkage, major_version=version, methods=virtual)
-        return key, msgspec.json.encode(replace(found.shape, release=0)), msgspec.json.encode(linkage)
+        *shape, _lambdas = astuple(replace(found.shape, release=0))
+        return key, msgspec.json.encode(shape), msgspec.json.encode(linkage)
 
     for name in sorted(set(classes.jdk_names())):
         plain, variant = classes.find(name), with_previews.find(name)

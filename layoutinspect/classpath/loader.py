@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from layoutinspect.classfile.lambdas import lambda_name
 from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classfile.shape import ACC_MODULE, ClassShape
 from layoutinspect.classpath.folder import Folder, Siblings
-from layoutinspect.classpath.jdk import Jdk
-from layoutinspect.classpath.source import Problem, Source, entry_of
+from layoutinspect.classpath.jdk import IndexSource, Jdk
+from layoutinspect.classpath.source import Problem, Source, entry_of, lambdas_in
 from layoutinspect.classpath.tree import APPLICATION, VERSIONS
 from layoutinspect.errors import InputError
 
@@ -111,6 +113,7 @@ class ClassPath:
         self._views: dict[str, ClassPath] = {}
         self._conflicts: dict[str, Conflict | None] = {}
         self._index_targets(targets)
+        self._index_lambdas()
 
     @property
     def target_names(self) -> list[str]:
@@ -126,6 +129,20 @@ class ClassPath:
         if found is None and name not in self._found:
             found = self._found[name] = self._in_parents(name) or self._in_libraries(name)
         return found
+
+    def lambdas_of(self, host: Found) -> list[Found]:
+        """Those that capture something, which `find` knows from then on. The JDK index has none."""
+        if host.source.reads_lambdas or isinstance(host.source, IndexSource):
+            shapes = host.shape.lambdas
+        else:
+            shapes = lambdas_in(host.class_file())
+        if isinstance(shapes, str):
+            raise BadClassError(host.source.problem(host.entry, shapes))
+        if values := host.shape.loadable_descriptors:  # so that a missing value class is not taken for a reference
+            shapes = tuple(replace(shape, loadable_descriptors=values) for shape in shapes)
+        lambdas = [Found(shape, host.source, host.entry, host.in_jdk, host.trusted) for shape in shapes]
+        self._found.update((each.shape.name, each) for each in lambdas)
+        return lambdas
 
     def lineage(self, name: str) -> Iterator[Found]:
         """The class and then its superclasses, as far as they can be found."""
@@ -188,7 +205,7 @@ class ClassPath:
         return None
 
     def user_names(self) -> Iterator[str]:
-        yield from self._targets
+        yield from (name for name in self._targets if not lambda_name(name))
         for source in self._libraries:
             yield from source.entries(self.release)
 
@@ -267,6 +284,14 @@ class ClassPath:
                 if isinstance(source, Folder):
                     roots[_package_root(source.root / entry, shape.name)] = None
         self._libraries[:0] = (kind(root) for kind, root in roots)
+
+    def _index_lambdas(self) -> None:
+        for host in [each for each in self._targets.values() if each.shape.lambdas]:
+            try:
+                for found in self.lambdas_of(host):
+                    self._targets.setdefault(found.shape.name, found)
+            except BadClassError as error:
+                self.problems.append(error.problem)
 
     def _add_target(self, shape: ClassShape, source: Source, entry: str) -> None:
         found = Found(shape, source, entry)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from layoutinspect.classfile.lambdas import INFIX
+from layoutinspect.classpath.jdk import IndexSource
 from layoutinspect.classpath.loader import ClassPath
-from layoutinspect.errors import ClassNotFoundError
+from layoutinspect.errors import ClassNotFoundError, some_of
 
 # `List` means java.util.List to everyone, although java.awt has one too.
 _FAMILIAR_PACKAGES = ("java.util", "java.util.concurrent", "java.io", "java.time")
@@ -16,7 +18,7 @@ _NO_CLASS_NAMES = {
         "this is a Maven coordinate, and nothing is downloaded;"
         " get the jar with `mvn dependency:copy -Dartifact=COORDINATE`, and give its path"
     ),
-    r"\$\$Lambda": "this is a lambda, whose class the JVM makes as it runs; there is no class file to read",
+    r"\$\$Lambda": "this is a lambda, whose class the JVM makes as it runs; only `show` and `report` take one",
     r"\$Proxy[0-9]+$": "this is a proxy, whose class the JVM makes as it runs; there is no class file to read",
     r"^\[|^L.+;$": "this is a descriptor; write the type as in Java, such as java.lang.String or int[10]",
     r"\[": "not an array that Java can make; write its length as in int[10], int[1_000] or int[2][5]",
@@ -52,6 +54,24 @@ def resolve_name(typed: str, classes: ClassPath) -> str:
         similar = [each for each in similar if each.startswith(name.partition(".")[0] + ".")]
     hint = f"did you mean {' or '.join(similar)}?" if similar else "a class of your own needs -cp"
     raise ClassNotFoundError(f"{typed}: no such file or class; {hint}")
+
+
+def resolve_lambdas(typed: str, classes: ClassPath) -> list[str]:
+    """A whole name gives that lambda, and its leading parts, such as `Foo$$Lambda$sort`, all that have them."""
+    typed_host, _, rest = typed.strip().partition(INFIX)
+    try:
+        host = classes.find(resolve_name(typed_host, classes))
+    except ClassNotFoundError as error:
+        raise ClassNotFoundError(f"{typed}: a lambda is read from the class that it is written in; {error}") from None
+    assert host is not None
+    if isinstance(host.source, IndexSource):
+        raise ClassNotFoundError(f"{typed}: the embedded JDK index has no lambdas; give --java-home")
+    names = sorted(each.shape.name for each in classes.lambdas_of(host))
+    wanted = host.shape.name + INFIX + rest.removesuffix("$")
+    if matches := [wanted] if wanted in names else [name for name in names if name.startswith(wanted + "$")]:
+        return matches
+    known = f"it has {some_of(names, _MAX_SUGGESTIONS)}" if names else "none of its lambdas captures anything"
+    raise ClassNotFoundError(f"{typed}: {host.shape.name} has no such lambda; {known}")
 
 
 def _nestings(name: str) -> Iterable[str]:

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from layoutinspect.classfile.lambdas import capturing_lambdas
 from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.errors import InputError
@@ -31,6 +33,7 @@ class Source(ABC):
     """Classes are known by their entry, a path inside the source. Each entry is parsed once, for all VMs."""
 
     separator = "/"
+    reads_lambdas = False
 
     def __init__(self, label: str, path: str) -> None:
         self.label = label
@@ -57,7 +60,10 @@ class Source(ABC):
         shape = self.parsed.get(entry)
         if shape is None:
             try:
-                shape = ClassFile(self.read(entry)).shape()
+                file = ClassFile(self.read(entry))
+                shape = file.shape()
+                if self.reads_lambdas and (lambdas := lambdas_in(file)):
+                    shape = replace(shape, lambdas=lambdas)
             except InputError as error:
                 shape = str(error)
             self.parsed[entry] = shape
@@ -68,6 +74,14 @@ class Source(ABC):
 
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(f"{self.label}{self.separator}{entry}", cause, f"{self.path}{self.separator}{entry}")
+
+
+def lambdas_in(file: ClassFile) -> tuple[ClassShape, ...] | str:
+    """Or why they cannot be read, which leaves the class's own layout as it is."""
+    try:
+        return capturing_lambdas(file)
+    except InputError as error:
+        return f"its lambdas cannot be read: {error}"
 
 
 def class_name_of(entry: str) -> str:

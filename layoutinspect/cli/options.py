@@ -18,7 +18,8 @@ PathsArgument = Annotated[
     list[str], typer.Argument(metavar="PATH...", help="Folders, archives, class files, .java files or a Java home.")
 ]
 TargetsArgument = Annotated[
-    list[str], typer.Argument(metavar="TARGET...", help="A class or .java file, a class name, an array, an archive or a folder.")
+    list[str],
+    typer.Argument(metavar="TARGET...", help="A class or .java file, a class name, an array, an archive or a folder."),
 ]
 IncludeOption = Annotated[
     list[str] | None, typer.Option(metavar="GLOB", help='Only these classes, such as "com.acme.*". Repeatable.')

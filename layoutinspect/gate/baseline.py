@@ -52,6 +52,8 @@ class _VM(Struct):
 class Baseline(Struct):
     vms: list[_VM]
     classes: dict[str, Entry]
+    lambdas: bool = False
+    """Whether the release that wrote it knew lambdas."""
 
     @property
     def specs(self) -> list[str]:
@@ -92,7 +94,8 @@ def write_baseline(path: Path, specs: Sequence[str], entries: Mapping[str, Entry
     """One class to a line, so that a changed line names its class."""
     vms = ",\n".join(f"    {_line({'vm': spec})}" for spec in specs)
     classes = ",\n".join(f"    {_line(name)}: {_line(entries[name])}" for name in sorted(entries))
-    text = f'{{\n  "schema": {SCHEMA},\n  "vms": [\n{vms}\n  ],\n  "classes": {{\n{classes}\n  }}\n}}\n'
+    text = f'{{\n  "schema": {SCHEMA},\n  "vms": [\n{vms}\n  ],\n  "lambdas": true,\n'
+    text += f'  "classes": {{\n{classes}\n  }}\n}}\n'
     write_atomically(path, text.encode())
 
 

@@ -9,8 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from layoutinspect.caveats import Caveat
+from layoutinspect.classfile.lambdas import INFIX, lambda_name
 from layoutinspect.classpath.folder import label_of
-from layoutinspect.classpath.globs import matches_any, no_match
+from layoutinspect.classpath.globs import Filter, matches_any, no_match
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import InputError, LayoutInspectError, PluginError, VMError, some_of
 from layoutinspect.files import PathLike, locked_folder
@@ -92,7 +93,7 @@ def check(
     if update and chosen and settings.vms:
         raise InputError(f"{settings.path}: --update writes the baseline for all of its vms, so leave --vm out")
     try:
-        workspace = Workspace(targets, chosen or settings.vms, **options)
+        workspace = Workspace(targets, chosen or settings.vms, lambdas="all", **options)
         _refuse_stray_vms(settings, workspace)
     except VMError as error:
         raise error if chosen else VMError(f"{settings.path}: {str(error).replace('--vm', 'VM', 1)}") from None
@@ -125,6 +126,7 @@ class _Run:
         self.rules = [rule for rule in config.rules if not rule.vms or spec_key(vm.spec) in rule.vms]
         self._names: list[str] = []
         self._covered: dict[int, list[str]] = {}
+        self._baseline_knows_lambdas = True
         report = report_on(workspace, vm, self._choose)
         self.scene = Scene(workspace, vm)
         self.result = Checked(**{key: value for key, value in asdict(report).items() if key != "classes"})
@@ -141,13 +143,16 @@ class _Run:
     def recall(self, baseline: Baseline, modules: Collection[str | None]) -> History:
         history = self.scene.history = History(baseline, self.scene.layouts, self._classes, modules)
         self.result.gone += history.gone
+        self._baseline_knows_lambdas = baseline.lambdas
         return history
 
     def measure(self) -> Measured:
         deep: dict[str, dict[str, int]] = {}
         for rule in self.rules:
             for call in (call for limit in rule.limits if limit.needs_baseline for call in limit.calls):
-                for name in filter(self._classes.__contains__, self._covered[rule.number]):
+                for name in filter(
+                    self._classes.__contains__, _without_stray_lambdas(rule, self._covered[rule.number])
+                ):
                     try:
                         deep.setdefault(name, {})[call.key] = self.scene.footprint(name, call).total
                     except InputError as error:
@@ -156,9 +161,16 @@ class _Run:
 
     def judge(self) -> None:
         for rule in self.rules:
-            covered = self._covered[rule.number]
-            classes = [each for each in map(self._classes.get, covered) if each]
+            matched = self._covered[rule.number]
+            named = _without_stray_lambdas(rule, matched)
+            if not self._baseline_knows_lambdas and len(named) < len(matched):
+                self._note(
+                    rule, sorted({*matched} - {*named}), "not checked until --update: the baseline predates lambdas"
+                )
+                matched = named
             for limit in rule.limits:
+                covered = matched if _takes_lambdas(limit) else named
+                classes = [each for each in map(self._classes.get, covered) if each]
                 outcome = Outcome(rule=rule.number, classes=rule.classes.include, key=limit.name, limit=str(limit))
                 outcome.complete = rule.number not in self._unsound and all(map(self._by_name.get, covered))
                 self._apply(
@@ -168,7 +180,10 @@ class _Run:
 
     def _choose(self, names: list[str]) -> list[str]:
         self._names = names
-        self._covered = {rule.number: rule.classes.apply(names) for rule in self.rules}
+        for rule in self.rules:
+            matched = rule.classes.apply(names)
+            takes_all = any(map(_takes_lambdas, rule.limits))
+            self._covered[rule.number] = matched if takes_all else _without_stray_lambdas(rule, matched)
         return [name for covered in self._covered.values() for name in covered]
 
     def _covers_classes(self, rule: Rule) -> bool:
@@ -254,6 +269,17 @@ class _Run:
     def _fault(self, rule: int, cause: str) -> None:
         path = self._config.path
         self.result.problems.append(Problem(label_of(path), f"rule {rule}: {cause}", str(path)))
+
+
+def _takes_lambdas(limit: Limit) -> bool:
+    return limit.covers_lambdas and not limit.calls
+
+
+def _without_stray_lambdas(rule: Rule, names: list[str]) -> list[str]:
+    """A lambda stays if one of the rule's globs is written for lambdas, and matches it."""
+    globs = tuple(glob for glob in rule.classes.include if INFIX in glob)
+    named = set(Filter(globs).apply(names)) if globs else ()
+    return [name for name in names if not lambda_name(name) or name in named]
 
 
 def _refuse_stray_vms(config: Config, workspace: Workspace) -> None:

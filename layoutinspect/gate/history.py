@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from layoutinspect.classfile.code import enclosing_method
 from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_DESCRIPTORS
+from layoutinspect.classfile.lambdas import lambda_name
 from layoutinspect.classfile.shape import ClassShape, Field
 from layoutinspect.classpath.loader import Found
 from layoutinspect.errors import InputError
@@ -20,7 +21,7 @@ from layoutinspect.vm.records import ClassLayout
 def entry_for(found: Found) -> Entry:
     """A numbered class is known by where it stands and what it implements, since its name says neither."""
     entry = declaration_of(found.shape)
-    if NUMBER.search(found.shape.name):
+    if NUMBER.search(found.shape.name) and not lambda_name(found.shape.name):
         file = found.class_file()
         entry.within, entry.implements = re.sub(r"lambda\$|\$[0-9]+", "", enclosing_method(file)), file.interfaces
     return entry
@@ -116,7 +117,9 @@ class History:
 
     def _renumbered(self, stored: Collection[str], covered: Collection[str]) -> set[str]:
         """The numbered classes among whose siblings anything changed. Only their files need reading."""
-        numbered = {name for name in (*stored, *covered) if "$" in name and NUMBER.search(name)}
+        numbered = {
+            name for name in (*stored, *covered) if "$" in name and NUMBER.search(name) and not lambda_name(name)
+        }
         changed = {unnumbered(name) for name in numbered if not (name in stored and self._is_unchanged(name))}
         return {name for name in numbered if unnumbered(name) in changed}
 
@@ -127,7 +130,9 @@ class History:
 
     def _follow_out_of_the_rules(self, old: dict[str, Entry], others: Collection[str]) -> None:
         """A class that moved to where no rule covers it has its name and all its fields."""
-        left = {simple_name(name): name for name in sorted(old.keys() - self.old_names.values())}
+        left = {
+            simple_name(name): name for name in sorted(old.keys() - self.old_names.values()) if not lambda_name(name)
+        }
         for name in sorted(others) if left else ():
             was = left.get(simple_name(name))
             if was and (fields := field_names(old[was])) and fields <= field_names(self._present(name)):

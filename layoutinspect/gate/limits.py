@@ -30,6 +30,8 @@ class Limit(Extension):
     companions: ClassVar[tuple[str, ...]] = ()
     """Keys that mean something only beside its `name`, which is its own key."""
     needs_baseline: ClassVar[bool] = False
+    covers_lambdas: ClassVar[bool] = False
+    """Whether it holds for the lambdas that a wildcard matches, and not only for those named with `$$Lambda`."""
 
     def __init__(self, table: Mapping[str, object]) -> None:
         self.value = table[self.name]
@@ -72,6 +74,7 @@ class MinSize(_ByteLimit):
 class MaxSize(_ByteLimit):
     name = "max-size"
     summary = "the most bytes of an instance"
+    covers_lambdas = True
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         if layout.size > self.bytes:
@@ -94,6 +97,7 @@ class MaxGrowth(Limit):
     summary = "how far a size may be over that in the baseline"
     companions = ("factory", "arguments")
     needs_baseline = True
+    covers_lambdas = True
 
     def __init__(self, table: Mapping[str, object]) -> None:
         super().__init__(table)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
+from layoutinspect.classfile.lambdas import host_of
 from layoutinspect.classpath.folder import label_of
 from layoutinspect.classpath.loader import Found
 from layoutinspect.classpath.source import entry_of
@@ -25,7 +26,9 @@ class Modules:
         self._targets = [self._label(os.fspath(each).removesuffix("*")) for each in targets]
 
     def of(self, found: Found) -> str:
-        return self._label(_INSIDE.sub("", Path(found.place).as_posix().removesuffix(entry_of(found.shape.name))))
+        return self._label(
+            _INSIDE.sub("", Path(found.place).as_posix().removesuffix(entry_of(host_of(found.shape.name))))
+        )
 
     def own(self, baseline: Baseline, built: Collection[str]) -> set[str | None]:
         """The modules that this build stands for. None is that of the entries with no mark."""

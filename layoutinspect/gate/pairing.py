@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 
+from layoutinspect.classfile.lambdas import lambda_name
 from layoutinspect.gate.baseline import Entry
+from layoutinspect.reports.lambdas import Captures, pair_lambdas
 
 NUMBER = re.compile(r"\$[0-9]+")
 """In the name of a local or an anonymous class. It changes when another is written above."""
@@ -46,7 +48,12 @@ def pair(old: Classes, new: Classes) -> dict[str, str]:
     pairs.by_key(lambda name, entry: not NUMBER.search(name) and simple_name(name))
     pairs.by_key(lambda name, entry: not NUMBER.search(name) and (entry.extends, entry.fields))
     pairs.by_fields(lambda name, entry: (bool(NUMBER.search(name)), has_methods and entry.implements))
-    return pairs.found
+    return pairs.found | pair_lambdas(_captures(old), _captures(new), simple_name)
+
+
+def _captures(classes: Classes) -> Captures:
+    lambdas = filter(lambda_name, classes)
+    return {name: [each.rpartition(": ")[2] for each in classes[name].fields] for name in lambdas}
 
 
 class _Pairs:
@@ -88,5 +95,7 @@ class _Pairs:
 
 
 def _in_order(classes: Classes) -> dict[str, Entry]:
-    """`Table$10` comes after `Table$9`."""
-    return {name: classes[name] for name in sorted(classes, key=lambda name: (len(name), name))}
+    """`Table$10` comes after `Table$9`. Lambdas are left out: their fields have no names to go by."""
+    return {
+        name: classes[name] for name in sorted(classes, key=lambda name: (len(name), name)) if not lambda_name(name)
+    }

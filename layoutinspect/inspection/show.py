@@ -7,8 +7,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from layoutinspect.classfile.descriptors import descriptor_of, type_name
+from layoutinspect.classfile.lambdas import INFIX, lambda_name
 from layoutinspect.classfile.shape import Field
-from layoutinspect.classpath.loader import Found
+from layoutinspect.classpath.loader import BadClassError, Found
 from layoutinspect.classpath.names import resolve_name
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
@@ -46,7 +47,7 @@ def show(
 ) -> list[Shown]:
     """One result for each VM. A class that cannot be laid out is listed there, and raises nothing."""
     added, dropped = _declared(add), as_list(drop)
-    workspace = Workspace(targets, vm, **options)
+    workspace = Workspace(targets, vm, lambdas="named" if added or dropped else "all", **options)
     workspace.check_values_apply()
     added, results = _with_full_types(workspace, added), []
     for each in workspace.vms:
@@ -70,7 +71,7 @@ def layout_of(
     **options: Unpack[Options],
 ) -> ClassLayout:
     """The layout of one class or array on one VM. Raises a LayoutInspectError if there is none."""
-    workspace = Workspace(target, vm, **options)
+    workspace = Workspace(target, vm, lambdas="named", **options)
     workspace.check_values_apply()
     resolved = workspace.only_vm
     added = _with_full_types(workspace, _declared(add))
@@ -128,12 +129,26 @@ def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:
         yield f"It is {kind}, so it has no instances of its own."
     if layout.name == "java.lang.Class":
         yield "Each Class object is larger by the static fields of the class that it stands for."
+    if parts := lambda_name(layout.name):
+        yield f"It is a lambda or a method reference in {parts.host}; the JVM makes its class, under another name."
+    elif not chain[0].in_jdk and not layouts.classes.target(layout.name):
+        yield from _lambda_notes(layouts, chain[0])
     needed = max(found.shape.release for found in chain if not found.in_jdk or found is chain[0])
     if needed > machine.release:
         yield f"It was compiled for Java {needed}, and JDK {machine.release} would load it only once recompiled."
     for found in chain:
         if reason := _why_contended_is_ignored(layouts, found):
             yield f"@Contended in {found.shape.name} has no effect: {reason}."
+
+
+def _lambda_notes(layouts: Layouts, host: Found) -> Iterator[str]:
+    """For a class that was asked for by name. The lambdas of a file are shown with it."""
+    try:
+        if lambdas := layouts.classes.lambdas_of(host):
+            count = f"{len(lambdas):,} capturing lambdas" if lambdas[1:] else "a capturing lambda"
+            yield f"It has {count}: show '{host.shape.name}{INFIX}'."
+    except BadClassError as error:
+        yield f"{error}."
 
 
 def _why_contended_is_ignored(layouts: Layouts, found: Found) -> str | None:

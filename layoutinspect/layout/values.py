@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import OBJECT
+from layoutinspect.classfile.lambdas import lambda_name
 from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_FINAL, ACC_STRICT_INIT, ACC_VOLATILE, ClassShape, Field
 from layoutinspect.classpath.loader import ClassPath
 from layoutinspect.errors import InputError, UnresolvedError, some_of
@@ -121,7 +122,8 @@ class Values:
             )
         if found is None or not self.is_value(found.shape):
             return ""
-        is_known = is_listed or found.in_jdk or self._premises.declared is not None
+        is_captured = lambda_name(holder.name) is not None  # linking the call site has loaded its types
+        is_known = is_listed or is_captured or found.in_jdk or self._premises.declared is not None
         is_abstract = found.shape.flags & ACC_ABSTRACT
         if name == holder.name:
             return _ABSTRACT if is_abstract else "a value cannot contain itself"

@@ -40,6 +40,8 @@ def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
         extra["top"] = ranking.top
     if ranking.counted:
         extra["notes"] = ranking.notes
+    else:
+        extra["lambdas"] = True
     entries = (
         json.entry(each, **_results(ranking, at, advice)) | {"unresolved": each.unresolved + ranking.weightless[at]}
         for at, each in enumerate(ranking.reports)

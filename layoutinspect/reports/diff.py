@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from layoutinspect.caveats import Caveat
+from layoutinspect.classfile.lambdas import host_of, lambda_name
 from layoutinspect.classpath.globs import Filter, matches_any, no_match
 from layoutinspect.classpath.loader import Conflict
 from layoutinspect.classpath.source import Problem, entry_of
@@ -15,6 +17,7 @@ from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Findings, Unresolved
 from layoutinspect.reports.changes import FieldChange, declared, field_changes
+from layoutinspect.reports.lambdas import Captures, pair_lambdas
 from layoutinspect.reports.report import Report, report_on
 from layoutinspect.reports.stored import quoted, read_document, spec_key
 from layoutinspect.vm.model import VM
@@ -58,6 +61,12 @@ class _SavedReport(Struct):
     vms: list[_SavedEntry]
     filter: Filter = Filter()
     top: int | None = None
+    lambdas: bool = False
+
+    @property
+    def lists_lambdas(self) -> bool:
+        """Earlier releases listed none."""
+        return self.lambdas or any(lambda_name(each.name) for entry in self.vms for each in entry.classes)
 
 
 class _Side(NamedTuple):
@@ -125,7 +134,7 @@ def diff(
     sides = []
     for paths, document, libraries in zip(builds, saved, (old_classpath, new_classpath), strict=True):
         options["classpath"] = [*as_list(libraries), *shared]
-        workspace = Workspace(() if document else paths, vms, **options)
+        workspace = Workspace(() if document else paths, vms, lambdas="all", **options)
         vms, options["plugins"] = [*workspace.vms], ()
         sides.append(_Side(", ".join(map(os.fspath, paths)), workspace, document))
     wanted, machines = Filter(tuple(as_list(include)), tuple(as_list(exclude))), sides[0].workspace.vms
@@ -133,7 +142,11 @@ def diff(
         if not matches_any(glob, names := sides[0].names(machines[0]) + sides[1].names(machines[0])):
             raise InputError(f"--include {no_match(glob, names)}")
     filters = [wanted, *(each.filter for each in saved if each)]
-    results = [_compare(sides[0].report(each, filters), sides[1].report(each, filters)) for each in machines]
+    old_side, new_side = sides
+    with_lambdas = all(each.lists_lambdas for each in saved if each)
+    results = [
+        _compare(old_side.report(each, filters), new_side.report(each, filters), with_lambdas) for each in machines
+    ]
     for result in results:
         result.problems += _new_conflicts(*(side.conflicts(result.vm, filters) for side in sides))
     return results
@@ -172,7 +185,7 @@ def _saved_vms(documents: Sequence[_SavedReport]) -> list[str]:
     return ([spec for spec in specs[0] if spec in specs[-1]] or specs[0]) if specs else []
 
 
-def _compare(old: Report, new: Report) -> Difference:
+def _compare(old: Report, new: Report, with_lambdas: bool) -> Difference:
     result = Difference(
         vm=new.vm,
         jdk=new.jdk,
@@ -187,6 +200,14 @@ def _compare(old: Report, new: Report) -> Difference:
         result.notes.append(f"The old side had {old.jdk}.")
     before, after = ({each.name: each for each in side.classes if each.kind != "interface"} for side in (old, new))
     unknown_before, unknown_after = _Unknown(old), _Unknown(new)
+    gone, come = _lambdas_only_in(before, after), _lambdas_only_in(after, before)
+    if not with_lambdas and (gone or come):
+        result.notes.append("Lambdas are not compared, because the saved report does not list them; save it again.")
+        before, after = ({name: side[name] for name in side if not lambda_name(name)} for side in (before, after))
+    old_names = pair_lambdas(gone, come)
+    for name, old_name in old_names.items():
+        fields_then = tuple(replace(each, declared_by=name) for each in before[old_name].fields)
+        before[name] = replace(before.pop(old_name), name=name, fields=fields_then)
     for name, layout in after.items():
         if (was := before.get(name)) is None:
             if name not in unknown_before:
@@ -195,7 +216,7 @@ def _compare(old: Report, new: Report) -> Difference:
             result.unchanged += 1
         else:
             fields = field_changes(declared(was), declared(layout), new.vm.machine.reference_size)
-            note = _note(was, layout, fields)
+            note = f"it was {old_names[name]}" if name in old_names else _note(was, layout, fields)
             result.changed.append(Change(name, was.size, layout.size, fields, note, was.estimated or layout.estimated))
     result.removed += (
         Change(name, was.size, None, [], estimated=was.estimated)
@@ -208,6 +229,10 @@ def _compare(old: Report, new: Report) -> Difference:
     return result
 
 
+def _lambdas_only_in(side: dict[str, ClassLayout], other: dict[str, ClassLayout]) -> Captures:
+    return {name: [each.type for each in side[name].fields] for name in side.keys() - other.keys() if lambda_name(name)}
+
+
 class _Unknown:
     """The classes that a side has but could not lay out. They were neither added nor removed."""
 
@@ -217,7 +242,7 @@ class _Unknown:
         self._entries = {"/".join(parts[at:]) for parts in paths for at in range(max(len(parts) - 64, 0), len(parts))}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._names or entry_of(name) in self._entries
+        return name in self._names or entry_of(host_of(name)) in self._entries
 
 
 def _note(old: ClassLayout, new: ClassLayout, fields: list[FieldChange]) -> str:

@@ -241,11 +241,12 @@ def rank(
     if counts is None:
         if histogram is not None:
             raise InputError("--histogram chooses among the histograms of --counts, which is not given")
-        workspace, counted = Workspace(paths, vm, **options), None
+        workspace, counted = Workspace(paths, vm, lambdas="all", **options), None
     else:
         from layoutinspect.dumps.choices import whole_vms
         from layoutinspect.reports.counts import Counts
 
+        # Lambdas are counted under the JVM's names, which do not tell the call site.
         workspace = Workspace(paths, whole_vms(vm), **options)
         counted = Counts(counts, histogram, vm, workspace, options.get("progress"))
         workspace.vms = counted.vms

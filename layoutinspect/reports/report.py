@@ -18,7 +18,7 @@ class Report(Findings, kw_only=True):
 
 def report(paths: Paths, vm: VMs = (), **options: Unpack[Options]) -> list[Report]:
     """One report for each VM, from one reading of the files."""
-    workspace = Workspace(paths, vm, **options)
+    workspace = Workspace(paths, vm, lambdas="all", **options)
     return [report_on(workspace, each) for each in workspace.vms]
 
 

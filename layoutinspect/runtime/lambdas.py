@@ -7,15 +7,13 @@ from typing import NoReturn
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT, PRIMITIVE_NAMES, method_type, slots
 from layoutinspect.classfile.instructions import Instruction
+from layoutinspect.classfile.lambdas import lambda_shape
 from layoutinspect.classfile.pool import ConstantPool, Dynamic, MemberRef, MethodHandle
 from layoutinspect.classfile.shape import (
-    ACC_FINAL,
     ACC_PRIVATE,
     ACC_PUBLIC,
     ACC_STATIC,
-    ACC_SYNTHETIC,
     ClassShape,
-    Field,
 )
 from layoutinspect.runtime.conversions import BOXES, UNBOXED, box_descriptor
 from layoutinspect.runtime.core import Runtime
@@ -90,9 +88,8 @@ def link_lambda(
     if len(arguments) > 3 and int(pool.value(arguments[3])) & _SERIALIZABLE:
         interfaces.append("java.io.Serializable")
 
-    fields = tuple(Field(f"arg${at}", descriptor, ACC_FINAL) for at, descriptor in enumerate(captured, start=1))
     name = f"{host.name}$$Lambda${next(runtime.state(_lambda_numbers))}"
-    shape = ClassShape(name, OBJECT, ACC_FINAL | ACC_SYNTHETIC, fields)
+    shape = lambda_shape(name, site.descriptor)
     cls = runtime.classes.define(shape, host.loader, list(dict.fromkeys(interfaces)))
     cls.is_hidden, cls.in_jdk = True, host.in_jdk
     for descriptor in (erased, *bridges):
