@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections import Counter
 from typing import NamedTuple
 
 from layoutinspect.classfile.descriptors import OBJECT, method_type
@@ -16,6 +15,7 @@ FACTORY = "java.lang.invoke.LambdaMetafactory"
 INFIX = "$$Lambda"
 
 _NAME = r"(?s)(.*)\$\$Lambda\$(\w*)\$(\w*)\$[0-9a-f]{4}(?:\$[0-9]+)?"
+_FIRST_WITH_CALL_SITES = 51
 _COMPILERS_WORDS = ("lambda", "anonfun")
 
 
@@ -39,7 +39,7 @@ def capturing_lambdas(file: ClassFile) -> tuple[ClassShape, ...]:
 
     The hash is of the captured types. Only twins in all of that are numbered, and they have one layout.
     """
-    if not file.pool.mentions(b"/LambdaMetafactory"):
+    if file.major_version < _FIRST_WITH_CALL_SITES or not file.may_mention(b"/LambdaMetafactory"):
         return ()
     pool, rows = file.pool, file.parsed("BootstrapMethods") or ()
     sites: dict[tuple[MemberRef, str], None] = {}
@@ -55,13 +55,14 @@ def capturing_lambdas(file: ClassFile) -> tuple[ClassShape, ...]:
                 raise ClassFormatError("corrupt class file: its BootstrapMethods attribute lacks a lambda's arguments")
             # A serializable lambda has a second call site, where it is read back.
             sites[pool.method_handle(row.bootstrap_arguments[1]).member, site.descriptor] = None
-    shapes, seen = [], Counter[str]()
+    shapes = []
+    seen: dict[str, int] = {}
     for body, descriptor in sites:
         captured, _, interface = descriptor.rpartition(")")
         digest = zlib.crc32(captured.encode(errors="replace")) & 0xFFFF
         simple_name = _word(interface[1:].rpartition("/")[2].rpartition("$")[2])
         name = f"{file.name}{INFIX}${_written_in(body.name)}${simple_name}${digest:04x}"
-        seen[name] += 1
+        seen[name] = seen.get(name, 0) + 1
         shapes.append(lambda_shape(name if seen[name] == 1 else f"{name}${seen[name]}", descriptor))
     return tuple(shapes)
 

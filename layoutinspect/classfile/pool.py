@@ -50,12 +50,6 @@ class ConstantPool:
         data = self._data
         return [index for index, position in enumerate(self._positions) if data[position] == tag]
 
-    def mentions(self, text: bytes) -> bool:
-        """False if no constant holds the text. It takes far less than reading them."""
-        last = self._positions[-1] or self._positions[-2]
-        end = last + 3 + (len(self._utf8(len(self) - 1)) if self._data[last] == UTF8 else 0)
-        return self._data.find(text, 0, end) >= 0
-
     def name(self, index: int) -> str:
         """A Utf8 constant that is a name or a descriptor."""
         raw = self._utf8(index)

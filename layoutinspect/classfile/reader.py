@@ -104,10 +104,14 @@ class ClassFile:
         index = self.parsed("ConstantValue", field)
         return None if index is None else self.pool.value(index)
 
+    def may_mention(self, text: bytes) -> bool:
+        """False if it is not in the pool, which ends before the first member. That spares reading what would use it."""
+        parsed = self._parsed
+        return self.data.find(text, 0, (parsed.fields or parsed.methods or [len(self.data)])[0]) >= 0
+
     def shape(self) -> ClassShape:
         text, parsed = self.pool.name, self._parsed
-        # Without its name in the pool, which ends before the first member, no annotation needs reading.
-        annotated = self.data.find(b"/Contended;", 0, (parsed.fields or parsed.methods or [len(self.data)])[0]) >= 0
+        annotated = self.may_mention(b"/Contended;")
         fields = []
         for at in parsed.fields:
             flags, name_index, descriptor_index = _member_head(self.data, at)

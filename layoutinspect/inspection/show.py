@@ -131,8 +131,8 @@ def _notes(layouts: Layouts, layout: ClassLayout) -> Iterator[str]:
         yield "Each Class object is larger by the static fields of the class that it stands for."
     if parts := lambda_name(layout.name):
         yield f"It is a lambda or a method reference in {parts.host}; the JVM makes its class, under another name."
-    elif not chain[0].in_jdk and not layouts.classes.target(layout.name):
-        yield from _lambda_notes(layouts, chain[0])
+    elif not (own := layouts.found(layout.name)).in_jdk and not layouts.classes.target(layout.name):
+        yield from _lambda_notes(layouts, own)
     needed = max(found.shape.release for found in chain if not found.in_jdk or found is chain[0])
     if needed > machine.release:
         yield f"It was compiled for Java {needed}, and JDK {machine.release} would load it only once recompiled."
