@@ -3,16 +3,26 @@
 from .caveats import Caveat as Caveat
 from .classpath.loader import Shadowed as Shadowed
 from .classpath.source import Problem as Problem
+from .dumps.advise import dump_advice as dump_advice
 from .dumps.duplicates import dump_duplicates as dump_duplicates
+from .dumps.growth import dump_diff as dump_diff
+from .dumps.overview import dump_report as dump_report
 from .dumps.results import (
     ClassChange as ClassChange,
+    ClassGrowth as ClassGrowth,
     ClassWeight as ClassWeight,
+    DumpAdvice as DumpAdvice,
+    DumpDiff as DumpDiff,
     DumpDuplicates as DumpDuplicates,
     DumpEstimates as DumpEstimates,
+    DumpReport as DumpReport,
+    DumpRetained as DumpRetained,
     DumpStats as DumpStats,
     DuplicateClass as DuplicateClass,
     DuplicateGroup as DuplicateGroup,
+    Selected as Selected,
 )
+from .dumps.retained import dump_retained as dump_retained
 from .dumps.weights import dump_estimates as dump_estimates, dump_stats as dump_stats
 from .errors import (
     ClassFormatError as ClassFormatError,
@@ -30,6 +40,16 @@ from .gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .gate.isolation import Distance as Distance
 from .gate.limits import Limit as Limit
 from .gate.scene import Scene as Scene, Verdict as Verdict
+from .graph.advice.containers import CollectionModel as CollectionModel
+from .graph.advice.proposals import Adviser as Adviser, Proposal as Proposal, Redirect as Redirect, Resize as Resize
+from .graph.advice.results import Companion as Companion, Suggestion as Suggestion
+from .graph.advice.survey import Survey as Survey
+from .graph.model import (
+    Branch as Branch,
+    RetainedClass as RetainedClass,
+    RetainedHolder as RetainedHolder,
+    RetainedObject as RetainedObject,
+)
 from .heap.graph import ClassTotal as ClassTotal, Graph as Graph, Located as Located
 from .heap.objects import Heap as Heap, HeapObject as HeapObject
 from .heap.scheduler import interleave as interleave

@@ -5,7 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from layoutinspect.caveats import Caveat
 from layoutinspect.findings import Findings
+from layoutinspect.graph.advice.results import Suggestion
+from layoutinspect.graph.model import Branch, RetainedClass, RetainedHolder, RetainedObject
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
 Basis = Literal["exact", "estimated", "unchanged"]
@@ -115,6 +118,71 @@ class DumpDuplicates(Findings, kw_only=True):
     @property
     def saving(self) -> int:
         return sum(each.saving for each in self.classes)
+
+
+class Selected(Struct, frozen=True):
+    target: str
+    objects: int
+    """How many it stands for."""
+    retained: int
+
+
+class DumpRetained(Findings, kw_only=True):
+    total: int
+    """The bytes that a root reaches, through whatever kind of reference."""
+    garbage: int
+    kept_only_by: dict[str, int]
+    """The parts of `total` that no strong path reaches: `soft`, `weak`, `finalizer` and `phantom`."""
+    holders: list[RetainedHolder]
+    classes: list[RetainedClass]
+    objects: list[RetainedObject]
+    """All three by falling retained bytes."""
+    at: Selected | None = None
+    """What the lists are narrowed to."""
+
+
+class DumpAdvice(Findings, kw_only=True):
+    total: int
+    """The live bytes."""
+    saving: int
+    """Of all the advice together, with nothing counted twice."""
+    saving_in_code: int
+    """The same on this VM as it is, so without the `vm-flag` items."""
+    best_vm: str | None
+    """The VM that `saving` is reached on, if that is another."""
+    advice: list[Suggestion]
+    """Largest first."""
+
+
+class DumpReport(Struct):
+    estimates: DumpEstimates
+    retained: DumpRetained
+    tree: list[Branch]
+    """Those that retain at least 0.2% of the live bytes, largest first."""
+    advice: DumpAdvice | None
+    """None if the dump was sanitised."""
+
+
+class ClassGrowth(Struct, frozen=True, gc=False):
+    name: str
+    count: int
+    bytes: int
+
+
+class DumpDiff(Struct):
+    old: DumpStats
+    new: DumpStats
+    classes: list[ClassGrowth]
+    holders: list[RetainedHolder] | None
+    """None unless both files are dumps. Both lists have differences, the greatest growth first."""
+
+    @property
+    def change(self) -> int:
+        return self.new.total - self.old.total
+
+    @property
+    def rests_on(self) -> list[Caveat]:
+        return list(dict.fromkeys([*self.new.rests_on, *self.old.rests_on]))
 
 
 def ranked(weights: Iterable[ClassWeight]) -> list[ClassWeight]:

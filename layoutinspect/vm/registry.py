@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ _BUILT_IN_MODULES = ("layoutinspect.hotspot.plugin",)
 _EXTENSIONS = {
     "rule": ("layoutinspect_rules", "layoutinspect.gate.limits"),
     "format": ("layoutinspect_formats", "layoutinspect.render.formats"),
+    "advice": ("layoutinspect_advisers", "layoutinspect.graph.advice.kinds"),
+    "collection": ("layoutinspect_advisers", "layoutinspect.graph.advice.kinds"),
 }
 """For each kind, its hook and the module of the built-in ones, which is imported when the kind is first asked for."""
 HOOKS: dict[str, type] = {"layoutinspect_policies": Policy, "layoutinspect_vms": VMFamily}
@@ -82,7 +85,11 @@ class Registry:
         return {each.name: each for each in sorted(found, key=lambda each: each.origin != BUILT_IN)}
 
     def all_extensions(self) -> list[Registered]:
-        return [each for kind in _EXTENSIONS for each in self.extensions(kind).values()]
+        found: list[Registered] = []
+        for kind in _EXTENSIONS:
+            with suppress(ModuleNotFoundError):  # advice needs the extra [heapdump]
+                found += self.extensions(kind).values()
+        return found
 
     def find(self, matches: Callable[[Registered], bool]) -> Registered | None:
         while True:

@@ -4,6 +4,7 @@ numba's cache notices a change to a kernel's own file only. After editing a help
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +18,7 @@ Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
 Indexes = NDArray[np.uint32]
 
+_ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _jit: Any = numba.njit
 _jitable: Any = register_jitable
 
@@ -27,7 +29,12 @@ def kernel(parameters: str) -> Callable[[F], F]:
     def compile_(function: F) -> F:
         options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
         try:
-            return cast(F, _jit(f"({parameters},)", cache=True, **options)(function))
+            cached = _jit(cache=True, **options)(function)
+            with suppress(AttributeError):  # before loading, numba imports its compiler, which takes longer than a scan
+                cached._cache.load_overload = cached._cache._load_overload
+            cached.compile(f"({parameters},)")
+            cached.disable_compile()
+            return cast(F, cached)
         except Exception:  # no folder can be written, or the cache is damaged; any other fault comes again
             return cast(F, _jit(f"({parameters},)", **options)(function))
 
@@ -53,3 +60,10 @@ def u4(data: Bytes, at: int) -> np.int64:
 @helper
 def identifier(data: Bytes, at: int, size: int) -> np.int64:
     return u4(data, at) if size == 4 else u4(data, at) << 32 | u4(data, at + 4)
+
+
+@helper
+def mixed(state: Any, word: Any) -> Any:
+    state = (state ^ np.uint64(word)) * _ODD
+    state = (state ^ state >> np.uint64(32)) * _OTHER_ODD
+    return state ^ state >> np.uint64(29)
