@@ -94,9 +94,8 @@ def write_baseline(path: Path, specs: Sequence[str], entries: Mapping[str, Entry
     """One class to a line, so that a changed line names its class."""
     vms = ",\n".join(f"    {_line({'vm': spec})}" for spec in specs)
     classes = ",\n".join(f"    {_line(name)}: {_line(entries[name])}" for name in sorted(entries))
-    text = f'{{\n  "schema": {SCHEMA},\n  "vms": [\n{vms}\n  ],\n  "lambdas": true,\n'
-    text += f'  "classes": {{\n{classes}\n  }}\n}}\n'
-    write_atomically(path, text.encode())
+    text = f'{{\n  "schema": {SCHEMA},\n  "vms": [\n{vms}\n  ],\n  "classes": {{\n{classes}\n  }},\n'
+    write_atomically(path, (text + '  "lambdas": true\n}\n').encode())
 
 
 def _line(value: object) -> str:

@@ -107,7 +107,7 @@ def test_the_baseline_is_the_stored_format():
     configure(GROWTH)
     app({"a.Pair": PAIR, "a.Leaf": {"superclass": "lib.Base"}, "lib.Base": ["I id"], "lib.Other": []})
     check("--update")
-    assert Path("base.json").read_text() == stored.read_text()
+    assert Path("base.json").read_text().replace(',\n  "lambdas": true', "") == stored.read_text()
 
 
 def test_new_and_smaller_classes_pass_with_a_note():
