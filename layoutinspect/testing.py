@@ -11,6 +11,8 @@ from layoutinspect.classfile.shape import ACC_FINAL, ACC_STRICT_INIT, ACC_VOLATI
 from layoutinspect.errors import HeapError, PluginError, VMError
 from layoutinspect.extension_contracts import format_faults, limit_faults
 from layoutinspect.heap.objects import Heap, HeapObject
+from layoutinspect.simulation.measures import metrics_of
+from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.flattening import VALUE_VM
 from layoutinspect.vm.hooks import hookimpl
 from layoutinspect.vm.model import VM
@@ -33,7 +35,9 @@ HOSTS = (
 )
 """The VMs that a policy is tried on. It may refuse any, but not all."""
 
-_HEAP_KINDS = ("mark", "allocator", "access")
+_HEAP_KINDS = ("mark", "allocator", "access", "collector")
+_COMPANY_FOR_COLLECTORS = ("25 +handles", "25 +lilliput2", "25 +free-list")
+_TABLE_LENGTH = 300
 _SMALL_HEAP = "-Xmx256k"
 _JDK_CLASSES = ("Object", "String", "Thread", "HashMap", "ConcurrentHashMap.CounterCell", "ForkJoinPool", "Throwable")
 _JDK_VALUES = ("Boolean", "Short", "Integer", "Long", "Optional", "OptionalLong", "LocalDate", "ZonedDateTime")
@@ -66,6 +70,8 @@ def check_policy(
     setattr(plugin, "layoutinspect_vms" if is_family else "layoutinspect_policies", hookimpl(lambda: [policy]))
     registry = _registry([*plugins, plugin])
     accepted, refusal = [], None
+    if hosts is HOSTS and issubclass(policy, Collector):
+        hosts = (*HOSTS, *_COMPANY_FOR_COLLECTORS)
     for spec in [policy.name] if is_family else [with_flags(host, f"+{policy.name}") for host in hosts]:
         with _blaming(spec):
             try:
@@ -73,7 +79,7 @@ def check_policy(
                     policy().accepts(spec)  # the registry passes over a crash in this
                 vm = resolve_vm(with_flags(spec, _SMALL_HEAP), registry)
                 if not vm.machine.has_value_classes:
-                    Heap(vm)
+                    Heap(vm).collect(full=True)
                 elif getattr(policy, "kind", "") in _HEAP_KINDS:
                     continue
             except VMError as error:
@@ -91,7 +97,8 @@ def check_vm(vm: VM) -> None:
     with _blaming(vm.spec):
         try:
             # The simulated heap holds no value objects.
-            more = _value_faults(vm) if vm.machine.has_value_classes else chain(_mark_faults(vm), _heap_faults(vm))
+            on_heap = chain(_mark_faults(vm), _heap_faults(vm), _graph_faults(vm))
+            more = _value_faults(vm) if vm.machine.has_value_classes else on_heap
             fault = next(chain(_layout_faults(vm), more), None)
         except HeapError as error:
             fault = f"freed space does not come back, or was never there: {error}"
@@ -156,10 +163,17 @@ def _value_faults(vm: VM) -> Iterator[str]:
             yield "the same class got two different layouts"
 
 
-def _mark_faults(vm: VM) -> Iterator[str]:
+def _watched_heap(vm: VM) -> Heap:
     heap = Heap(vm)
+    heap.collections.verifies = True
+    return heap
+
+
+def _mark_faults(vm: VM) -> Iterator[str]:
+    heap = _watched_heap(vm)
     other = heap.new_thread()
     for steps in ("", "lock hash lock unlock unlock", "hash lock wait unlock", "lock contend unlock"):
+        heap.new("Long")  # garbage, so that the subject has somewhere to move to
         subject, hashes = heap.new("Long"), set()
         subject["value"] = -1
         for step in [*steps.split(), "collect", "hash", "collect", "hash"]:
@@ -169,16 +183,16 @@ def _mark_faults(vm: VM) -> Iterator[str]:
                 subject.lock(other)
             else:
                 getattr(heap if step == "collect" else subject, step)()
+            if len(hashes) > 1:
+                yield f"the identity hash changed during `{f'{steps} collect hash collect hash'.strip()}`"
             if subject.mark.state is None:
                 yield f"after `{steps}`, the mark word {subject.mark.word:#x} decodes to no state"
             if (subject.klass.name, subject["value"]) != ("java.lang.Long", -1):
                 yield f"`{steps}` changed the object's class or its field"
-        if len(hashes) > 1:
-            yield f"the identity hash changed during `{steps}`"
 
 
 def _heap_faults(vm: VM) -> Iterator[str]:
-    heap, chance = Heap(vm), random.Random(2)
+    heap, chance = _watched_heap(vm), random.Random(2)
     first_fill = _fill(heap)
     kept: list[tuple[HeapObject, bytes]] = []
     for _ in range(4000):
@@ -198,9 +212,36 @@ def _heap_faults(vm: VM) -> Iterator[str]:
             yield "a reachable object did not survive a collection intact"
     kept.clear()
     del made, holder, held
-    heap.collect()
+    heap.collect(full=True)
     if (second_fill := _fill(heap)) < 0.9 * first_fill:
         yield f"freed space does not come back: {first_fill} large arrays fitted at first, and {second_fill} in the end"
+
+
+def _graph_faults(vm: VM) -> Iterator[str]:
+    """Old objects get the only references to new ones, in fields and far into an array, amid garbage."""
+    heap, chance = _watched_heap(vm), random.Random(3)
+    table = heap.new(f"Object[{_TABLE_LENGTH}]")
+    expected: dict[int, tuple[int, int | None]] = {}
+    for step in range(1, 1200):
+        at = chance.randrange(0, _TABLE_LENGTH, 5)
+        node = table[at]
+        if not isinstance(node, HeapObject) or chance.random() < 0.1:
+            node = table[at] = heap.new("HashMap.Node")
+        value = node["value"] = heap.new("Long")
+        value["value"] = step
+        expected[at] = step, value.identity_hash() if chance.random() < 0.3 else None
+        del node, value
+        heap.new(f"byte[{chance.randrange(8) * 64}]")
+        if step % 50:
+            continue
+        heap.collect(full=step == 1100)
+        for at, (stamp, hash_code) in expected.items():
+            found = node["value"] if isinstance(node := table[at], HeapObject) else None
+            if not isinstance(found, HeapObject) or found["value"] != stamp:
+                yield "an object that only another object refers to did not survive intact"
+            elif hash_code is not None and found.identity_hash() != hash_code:
+                yield "the identity hash changed when its object moved"
+    metrics_of(heap)
 
 
 def _fill(heap: Heap) -> int:
