@@ -46,6 +46,10 @@ class ConstantPool:
         position = self._positions[index] if index < len(self._positions) else 0
         return self._data[position] if position else 0
 
+    def indices_of(self, tag: int) -> list[int]:
+        data = self._data
+        return [index for index, position in enumerate(self._positions) if data[position] == tag]
+
     def name(self, index: int) -> str:
         """A Utf8 constant that is a name or a descriptor."""
         raw = self._utf8(index)

@@ -1,7 +1,6 @@
 """The interpreter as its users see it."""
 
 import os
-import shutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +11,7 @@ from typing import Any, Self, Unpack
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import descriptor_of, method_type
 from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
-from layoutinspect.classpath.jdk import find_home
+from layoutinspect.classpath.jdk import find_home, installed_jdk
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import HeapError, InputError, LayoutInspectError
 from layoutinspect.heap.classes import HeapClass
@@ -39,13 +38,6 @@ from layoutinspect.vm.model import VM
 from layoutinspect.workspace import Options, Paths, VMs, Workspace
 
 MAX_STEPS = 100_000_000
-
-
-def installed_jdk() -> Path | None:
-    """That of JAVA_HOME, else that of `java` on the PATH."""
-    java = shutil.which("java")
-    candidates = os.environ.get("JAVA_HOME"), java and Path(java).resolve().parent.parent
-    return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
 
 
 def open_for_running(targets: Paths, vm: VMs, find_jdk: bool, options: Options) -> Workspace:
