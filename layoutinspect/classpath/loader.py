@@ -116,6 +116,12 @@ class ClassPath:
     def target_names(self) -> list[str]:
         return list(self._targets)
 
+    @property
+    def paths(self) -> list[str]:
+        """The folders and jars of the targets and the libraries, as `java -cp` takes them."""
+        sources = [*(each.source for each in self._targets.values() if not each.in_jdk), *self._libraries]
+        return list(dict.fromkeys(each.path for each in sources if "!/" not in each.label))
+
     def target(self, name: str) -> Found | None:
         """None if the class is not among the targets."""
         return self._targets.get(name)

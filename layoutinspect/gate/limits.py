@@ -92,7 +92,7 @@ class MaxWaste(_ByteLimit):
 class MaxGrowth(Limit):
     name = "max-growth"
     summary = "how far a size may be over that in the baseline"
-    companions = ("factory", "arguments")
+    companions = ("factory", "arguments", "live")
     needs_baseline = True
 
     def __init__(self, table: Mapping[str, object]) -> None:
@@ -162,7 +162,7 @@ class Isolate(Limit):
 class MaxFootprint(_ByteLimit):
     name = "max-footprint"
     summary = "the most bytes of all that an object reaches"
-    companions = ("factory", "arguments")
+    companions = ("factory", "arguments", "live")
 
     def judge(self, layout: ClassLayout, scene: Scene) -> Iterator[Verdict]:
         for call in self.calls:
@@ -205,7 +205,9 @@ def _calls(table: Mapping[str, object]) -> list[Call]:
             f'arguments must be a list of numbers, booleans and texts such as [1000, "a"], not {arguments!r}'
         )
     factories = texts("factory", table["factory"], '"filled"') if "factory" in table else [""]
-    return [Call(factory, tuple(arguments)) for factory in factories]
+    if not isinstance(live := table.get("live", False), bool):
+        raise InputError(f"live must be true or false, not {live!r}")
+    return [Call(factory, tuple(arguments), live) for factory in factories]
 
 
 def _largest(footprint: "Footprint") -> str:

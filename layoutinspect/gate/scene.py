@@ -45,6 +45,8 @@ class Call(NamedTuple):
 
     factory: str
     arguments: tuple[int | float | str, ...]
+    is_live: bool = False
+    """Whether it is made on a real JVM."""
 
     def __str__(self) -> str:
         return f"{self.factory or 'its constructor '}({', '.join(map(str, self.arguments))})"
@@ -61,20 +63,20 @@ class Scene:
         self.doubts = Doubts(workspace, vm)
         self.writes = Writes(self.layouts.classes)
         self.history: History | None = None
-        self._footprints: dict[tuple[str, str], Footprint] = {}
+        self._footprints: dict[tuple[str, str, bool], Footprint] = {}
 
     def footprint(self, name: str, call: Call) -> "Footprint":
         """Raises InputError unless the size is sure."""
         from layoutinspect.runtime.failures import ExecutionError
 
-        if (name, call.key) not in self._footprints:
+        if (key := (name, call.key, call.is_live)) not in self._footprints:
             try:
-                self._footprints[name, call.key] = self._deep_sizes.of(name, call.factory, call.arguments)
+                self._footprints[key] = self._deep_sizes.of(name, call.factory, call.arguments, call.is_live)
             except ExecutionError as error:
                 raise InputError(
                     " ".join([f"{call} did not finish: {error}", *map(str.strip, error.stack[:1])])
                 ) from None
-        found = self._footprints[name, call.key]
+        found = self._footprints[key]
         if doubt := next(self.doubts.about_deep_size(name, found), None):
             raise InputError(f"{call}: {doubt}")
         return found

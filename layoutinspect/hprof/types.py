@@ -51,12 +51,7 @@ class Types:
     def _instance(self, key: int) -> Type:
         lineage = list(_lineage(self._dump, key))
         names = tuple(each.name for each in lineage)
-        members = [member for each in lineage for member in self._declared(each)]
-        if strength := next((_STRENGTHS[name] for name in names if name in _STRENGTHS), None):
-            members = [
-                replace(each, strength=strength) if str(each) == "java.lang.ref.Reference.referent" else each
-                for each in members
-            ]
+        members = with_strength([member for each in lineage for member in self._declared(each)], names)
         *offsets, _ = accumulate(
             (PRIMITIVE_SIZES.get(each.descriptor, self._dump.id_size) for each in members), initial=0
         )
@@ -83,6 +78,15 @@ class Types:
             return ()
         self.implied[len(self.all)] = key
         return (member,)
+
+
+def with_strength(members: list[Member], lineage: tuple[str, ...]) -> list[Member]:
+    """The referent of a soft, weak or phantom reference is marked as such."""
+    strength = next((_STRENGTHS[name] for name in lineage if name in _STRENGTHS), None)
+    return [
+        replace(each, strength=strength) if strength and str(each) == "java.lang.ref.Reference.referent" else each
+        for each in members
+    ]
 
 
 def record_sizes(dump: Dump) -> list[int]:

@@ -23,6 +23,7 @@ def as_json(results: Sequence[Footprint]) -> bytes:
         json.entry(
             each, total=each.total, estimated=each.estimated, classes=each.classes, **objects(each), output=each.output
         )
+        | _insight(each)
         for each in results
     )
 
@@ -49,7 +50,27 @@ def document(results: Sequence[Footprint]) -> Document:
                 Heading(f"Objects on {result.vm.spec}"),
                 Table(("ADDRESS", "SIZE", "CLASS", "PATH"), places, "rrll"),
             )
+        blocks += _insight_blocks(result)
     return Document(f"The footprint of {first.target}", blocks)
+
+
+def _insight(result: Footprint) -> dict[str, object]:
+    found: dict[str, object] = {} if result.holders is None else {"holders": result.holders}
+    keys = ("saving", "saving_in_code", "best_vm", "advice") if result.advice else ()
+    return found | {key: getattr(result.advice, key) for key in keys}
+
+
+def _insight_blocks(result: Footprint) -> Iterator[Block]:
+    if result.holders is not None:
+        yield Heading(f"Retained by field on {result.vm.spec}")
+        rows = [(f"{each.retained:,}", f"{each.retained / result.total:.1%}", each.holder) for each in result.holders]
+        none = Lines(["No field keeps anything by itself, apart from those inside collections and values."])
+        yield Table(("RETAINED", "SHARE", "HOLDER"), rows, "rrl") if rows else none
+    if result.advice:
+        from layoutinspect.render.advice import advice_blocks
+
+        yield Heading(f"What to change on {result.vm.spec}")
+        yield from advice_blocks(result.advice, len(result.advice.advice))
 
 
 def as_svg(results: Sequence[Footprint]) -> str:

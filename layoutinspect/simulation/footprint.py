@@ -1,8 +1,11 @@
 """The deep size of what a constructor or a factory returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from msgspec.structs import replace
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classpath.jdk import installed_jdk
@@ -12,15 +15,30 @@ from layoutinspect.heap.graph import ClassTotal, Graph, Located
 from layoutinspect.heap.objects import HeapObject, Value
 from layoutinspect.heap.picture import HeapMap, heap_map
 from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
-from layoutinspect.runtime.failures import ExecutionError, NeedsJdkError
+from layoutinspect.runtime.failures import ExecutionError, JavaError, NeedsJdkError
 from layoutinspect.runtime.host import Fact
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
 from layoutinspect.simulation.flattened import Flattened
-from layoutinspect.simulation.making import each_vm, make, on_jvm, setting
+from layoutinspect.simulation.making import (
+    ONLY_TOTALS,
+    Wanted,
+    each_vm,
+    from_static,
+    left_out_note,
+    make,
+    on_jvm,
+    require_extra,
+    setting,
+)
 from layoutinspect.vm.flattening import NEEDS_VALUE_VM
 from layoutinspect.vm.model import VM
-from layoutinspect.workspace import Array, Options, VMs, Workspace
+from layoutinspect.workspace import Array, Options, VMs, Workspace, as_list
 
+if TYPE_CHECKING:
+    from layoutinspect.dumps.results import DumpAdvice
+    from layoutinspect.graph.model import RetainedHolder
+
+LIVE_TIMEOUT_SECONDS = 60
 MOST_DRAWN_OBJECTS = 40
 
 
@@ -34,33 +52,95 @@ class Footprint(Findings, kw_only=True):
     """What the code printed."""
     objects: list[Located] | None = None
     map: HeapMap | None = None
+    holders: "list[RetainedHolder] | None" = None
+    """What each field alone keeps, largest first."""
+    advice: "DumpAdvice | None" = None
 
 
 def footprint(
-    target: str,
+    target: str = "",
     arguments: Arguments = (),
     vm: VMs = (),
     *,
+    expression: str | None = None,
+    live: bool = False,
+    timeout: float = LIVE_TIMEOUT_SECONDS,
+    retained: bool = False,
+    advise: bool = False,
     objects: bool = False,
     picture: bool = False,
     max_steps: int = MAX_STEPS,
     **options: Unpack[Options],
 ) -> list[Footprint]:
-    """`target` is a class, an array, or `Class#staticMethod`. The code runs for each VM, on that VM's heap."""
+    """`target` is a class, an array, `Class#staticMethod` or `Class#staticField`; or `expression` is Java code.
+
+    The code runs for each VM, on that VM's simulated heap. With `live` it runs once, on a real JVM of this machine.
+    """
+    given, wanted = as_arguments(arguments), Wanted(retained, advise)
+    if (expression is None) == (not target and not given):
+        raise InputError("give either a target such as CLASS#method, or an expression with -e")
+    if live and (objects or picture):
+        raise InputError("with --live there are only totals by class: the objects have no addresses to show")
+    if any(wanted):
+        require_extra("--advise" if advise else "--retained")
+    if expression is not None:
+        from layoutinspect.simulation.expression import FACTORY, OWNER, with_expression
+
+        vm = as_list(vm)
+        target, options = f"{OWNER}#{FACTORY}", with_expression(expression, vm, options)
     owner, _, factory = target.rpartition("#") if "#" in target else (target, "", "")
     if target.endswith("#"):
-        raise InputError(f"{target}: name a static method after the #")
-    given = as_arguments(arguments)
+        raise InputError(f"{target}: name a static method or field after the #")
+    if live:
+        from layoutinspect.simulation.live.measuring import measure_live
 
+        results = [
+            Footprint(**each) for each in measure_live(owner, None, factory, given, vm, options, timeout, wanted)
+        ]
+    else:
+        with _offering("--live"):
+            results = _interpreted(owner, factory, given, vm, objects, picture, max_steps, wanted, options)
+    for each in results if expression else ():
+        each.target = " ".join(str(expression).split())
+    return results
+
+
+@contextmanager
+def _offering(option: str) -> Iterator[None]:
+    """The real JVM is never a fallback, because there the code can touch the host."""
+    try:
+        yield
+    except ExecutionError as error:
+        is_the_codes_own = isinstance(error, JavaError) and not error.java_name.endswith("Error")
+        if not (is_the_codes_own or isinstance(error, NeedsJdkError)):
+            error.args = (
+                f"{str(error).removesuffix('.')}. With {option} the code runs on a real JVM, on this machine",
+            )
+        raise
+
+
+def _interpreted(
+    owner: str,
+    factory: str,
+    given: Sequence[Argument],
+    vm: VMs,
+    objects: bool,
+    picture: bool,
+    max_steps: int,
+    wanted: Wanted,
+    options: Options,
+) -> list[Footprint]:
     def job(flat: Flattened | None, jvm: Jvm) -> Footprint:
         call = _Call(jvm.workspace.only_target(jvm.vm), factory, given, max_steps)
-        return _measure(jvm, call, setting(flat or jvm), objects, picture, flat)
+        return _measure(jvm, call, setting(flat or jvm), objects, picture, flat, wanted)
 
     vms = [(each, Flattened.of(owner, each, options)) for each in each_vm(vm)]
     if not any(flat for _, flat in vms) and options.get("value"):
         raise InputError(NEEDS_VALUE_VM)
     if any(flat for _, flat in vms) and (objects or picture):
         raise InputError("with value classes there are only totals by class: the objects have no addresses to show")
+    if any(flat for _, flat in vms) and any(wanted):
+        raise InputError("with value classes, --retained and --advise need --live")
     return [
         on_jvm(partial(job, flat), owner, flat.stand_in, max_steps, **options | {"value": ()})
         if flat
@@ -75,9 +155,20 @@ class DeepSizes:
     def __init__(self, workspace: Workspace, vm: VM) -> None:
         self._workspace, self._vm = workspace, vm
 
-    def of(self, name: str, factory: str, arguments: Sequence[Argument]) -> Footprint:
+    def of(self, name: str, factory: str, arguments: Sequence[Argument], live: bool = False) -> Footprint:
         """With no `factory`, a constructor is called. The faults of the workspace as a whole are not repeated."""
-        call = _Call(name, factory, as_arguments(arguments), MAX_STEPS)
+        if live:
+            from layoutinspect.simulation.live.measuring import measure_live
+
+            given = self._workspace
+            [found] = measure_live(
+                given.targets, name, factory, arguments, self._vm, given.options, LIVE_TIMEOUT_SECONDS
+            )
+            return replace(Footprint(**found), problems=[], shadowed=[], warnings=[])
+        with _offering("live = true"):
+            return self._interpreted(_Call(name, factory, as_arguments(arguments), MAX_STEPS))
+
+    def _interpreted(self, call: "_Call") -> Footprint:
         try:
             return self._within(self._workspace, call)
         except NeedsJdkError:
@@ -113,7 +204,7 @@ class _Call(NamedTuple):
         if not self.factory:
             made = make(jvm, self.item, self.arguments)
         elif isinstance(self.item, str):
-            made = jvm.call(self.item, self.factory.removesuffix("()"), *self.arguments)
+            made = from_static(jvm, self.item, self.factory, self.arguments)
         else:
             raise InputError(f"{self}: an array has no static methods")
         if not isinstance(made, HeapObject):
@@ -140,6 +231,7 @@ def _measure(
     objects: bool = False,
     picture: bool = False,
     flat: Flattened | None = None,
+    wanted: Wanted = ONLY_TOTALS,
 ) -> Footprint:
     graph = call.graph(jvm)
     classes, caveats = graph.classes, jvm.caveats_of(graph)
@@ -156,9 +248,13 @@ def _measure(
         caveats=caveats,
         **findings,
     )
-    if graph.left_out:
-        names = ", ".join(f"{count} {name}" for name, count in sorted(graph.left_out.items()))
-        result.notes.append(f"Reached, and not counted because they belong to the VM: {names}.")
+    result.notes += left_out_note(graph.left_out)
+    if any(wanted):
+        from layoutinspect.simulation.insight import insight
+        from layoutinspect.simulation.result import SimulatedResult
+
+        so_far = findings | {"caveats": caveats, "notes": result.notes}
+        result = replace(result, **insight(SimulatedResult(jvm, graph), jvm.workspace.registry, so_far, wanted))
     if objects or (picture and len(graph) <= MOST_DRAWN_OBJECTS):
         result.objects = graph.objects()
     if picture and len(graph) > MOST_DRAWN_OBJECTS:

@@ -1,21 +1,23 @@
 """What `new` and `footprint` share: a JVM to make an object on."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
-from typing import Any, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
+from layoutinspect.classfile.shape import ACC_STATIC
 from layoutinspect.classpath.jdk import installed_jdk
 from layoutinspect.errors import InputError
 from layoutinspect.findings import begin
-from layoutinspect.heap.objects import HeapObject
+from layoutinspect.heap.objects import HeapObject, Value
+from layoutinspect.layout.methods import lineage
 from layoutinspect.runtime.arguments import Argument
 from layoutinspect.runtime.failures import NeedsJdkError
 from layoutinspect.runtime.jvm import MAX_STEPS, Jvm
 from layoutinspect.simulation.flattened import Flattened
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.spec import expand_all
-from layoutinspect.workspace import Array, Options, Paths, VMs, as_list
+from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace, as_list
 
 T = TypeVar("T")
 
@@ -49,11 +51,52 @@ def setting(jvm: Jvm | Flattened) -> dict[str, Any]:
 def make(jvm: Jvm, item: str | Array, arguments: Sequence[Argument]) -> HeapObject:
     if isinstance(item, str):
         return jvm.new(item, *arguments)
+    return jvm.new_array(item.element_type, *array_lengths(jvm.workspace, item, arguments))
+
+
+def array_lengths(workspace: Workspace, item: Array, arguments: Sequence[Argument]) -> list[int]:
     if arguments:
         raise InputError("an array takes no arguments; write its length in the brackets")
     # A layout needs only the first length, so that is all that the item has.
-    _, *inner = re.findall(r"\[(.*?)\]", str(jvm.workspace.targets[0]))
+    _, *inner = re.findall(r"\[(.*?)\]", str(workspace.targets[0]))
     lengths = list(takewhile(bool, inner))
     if any(inner[len(lengths) :]):
         raise InputError("an array's lengths come before its empty brackets")
-    return jvm.new_array(*item, *map(int, lengths))
+    return [item.length, *map(int, lengths)]
+
+
+def from_static(jvm: Jvm, owner: str, name: str, arguments: Sequence[Argument]) -> Value:
+    """What a static method returns; or, if none of that name takes no arguments, what a static field holds."""
+    cls = jvm.load(owner)
+    fields = (each for above in lineage(cls) for each in above.shape.fields if each.flags & ACC_STATIC)
+    methods = (each for above in lineage(cls) for each in above.methods.values() if each.flags & ACC_STATIC)
+    is_call = arguments or any(each.name == name and each.descriptor.startswith("()") for each in methods)
+    if not is_call and any(each.name == name for each in fields):
+        return jvm.static(owner, name)
+    return jvm.call(owner, name.removesuffix("()"), *arguments)
+
+
+def left_out_note(left_out: Mapping[str, int]) -> list[str]:
+    names = ", ".join(f"{count} {name}" for name, count in sorted(left_out.items()))
+    return [f"Reached, and not counted because they belong to the VM: {names}."] if names else []
+
+
+class Wanted(NamedTuple):
+    """What a footprint is to have besides its totals."""
+
+    retained: bool = False
+    advise: bool = False
+
+
+ONLY_TOTALS = Wanted()
+
+
+def require_extra(option: str) -> None:
+    """So that it is missed before any code runs."""
+    try:
+        import isal  # noqa: F401
+        import numba  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            f"{option} needs the extra [heapdump] ({error}); install it with `pip install numba isal`"
+        ) from None

@@ -1,0 +1,1 @@
+"""`footprint --live`: the code runs on a real JVM, and its result is weighed from a heap dump."""
