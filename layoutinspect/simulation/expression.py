@@ -12,13 +12,14 @@ from layoutinspect.workspace import Options, VMs, Workspace
 
 OWNER, FACTORY = "FootprintExpression", "make"
 
+_PACKAGES = ("util", "util.concurrent", "util.concurrent.atomic", "util.function", "util.stream")
 _IMPORTS = re.compile(r"(?:\s*import\s+[\w\s.*$]+;)*")
 _TEXTS_AND_COMMENTS = re.compile(r'''""".*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//[^\n]*|/\*.*?\*/''', re.DOTALL)
 _INNERMOST_BRACKETS = re.compile(r"\([^(){}]*\)|\{[^(){}]*\}")
 _STATEMENT_START = re.compile(r"\s*(\{|(if|for|while|do|try|throw|return|synchronized)\b)")
 
 
-def with_expression(code: str, vms: VMs, options: Options) -> Options:
+def with_expression(code: str, vms: VMs, options: Options, is_live: bool) -> Options:
     """The same options, with a class path on which `OWNER#FACTORY` runs the code."""
     imports = _IMPORTS.match(code)
     assert imports
@@ -31,18 +32,21 @@ def with_expression(code: str, vms: VMs, options: Options) -> Options:
     elif not body.endswith((";", "}")):
         end = ";"
     # All that we add is on the first and the last line, so javac quotes only the user's own text.
-    head = f"{' '.join(imports[0].split())} import java.util.*; public class {OWNER} {{"
+    head = " ".join(
+        [*imports[0].split(), *(f"import java.{each}.*;" for each in _PACKAGES), f"public class {OWNER} {{"]
+    )
     text = f"{head} public static Object {FACTORY}() throws Throwable {{ {start}\n{body}\n{end}}}}}\n"
     workspace = Workspace(OBJECT, vms, **options | {"java_home": options.get("java_home") or installed_jdk()})
     if workspace.home is None:
         raise InputError("-e needs a JDK to compile it; give --java-home, or set JAVA_HOME")
     paths = workspace.classes(workspace.vms[0]).paths
     oldest = min(each.machine.release for each in workspace.vms)
+    previews = is_live and workspace.vms[0].machine.enables_preview and oldest == workspace.home.release
     with TemporaryDirectory(prefix="layoutinspect-") as folder:
         source = Path(folder, f"{OWNER}.java")
         source.write_text(text, "utf-8")
         try:
-            classes = compiled([source], paths, workspace.home.root, oldest)
+            classes = compiled([source], paths, workspace.home.root, oldest, previews)
         except InputError as error:
             place = re.compile(rf"{re.escape(str(source))}(:[0-9]+)?")
             refusal = InputError(place.sub("-e", str(error)))

@@ -87,7 +87,10 @@ def footprint(
         from layoutinspect.simulation.expression import FACTORY, OWNER, with_expression
 
         vm = as_list(vm)
-        target, options = f"{OWNER}#{FACTORY}", with_expression(expression, vm, options)
+        target, options = (
+            f"{OWNER}#{FACTORY}",
+            with_expression(expression, vm, options, live and not options.get("value")),
+        )
     owner, _, factory = target.rpartition("#") if "#" in target else (target, "", "")
     if target.endswith("#"):
         raise InputError(f"{target}: name a static method or field after the #")

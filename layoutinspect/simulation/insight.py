@@ -68,10 +68,12 @@ class _Origin:
         self._registry = registry
 
     def leaner_vms(self, vm: VM) -> list[VM]:
+        """Of this release only: the code of another would make other objects."""
         totals, own = {}, self.weights(vm).sum()
         for other, _ in single_changes(Source(vm, False, []), self._registry):
             with suppress(VMError):
-                totals[other] = self.weights(other).sum()
+                if other.machine.release == vm.machine.release:
+                    totals[other] = self.weights(other).sum()
         return sorted((each for each in totals if totals[each] < own), key=totals.__getitem__)
 
     def region_size(self, vm: VM, live: Indexes) -> int | None:

@@ -56,18 +56,25 @@ def measure_live(
     flags = [*_flags(first, _SHAPE_OBJECTS), *_flags(first, _LET_CODE_RUN)]
     if first.machine.enables_preview and first.machine.release == home.release and not workspace.value_globs:
         flags.append(PREVIEW_FLAG)
+    notes = {vm: workspace.notes(vm) for vm in workspace.vms}
     with TemporaryDirectory(prefix="layoutinspect-") as folder:
         dump, output = launch(home, flags, classes.paths, request, Path(folder), timeout)
         with open_graph(dump, workspace) as dumped:
             result, found = DumpedResult(dumped, workspace.registry), []
             for vm in workspace.vms:
                 totals, caveats = result.classes(vm), [*result.rests_on(vm), *_other_flags(vm, first)]
-                keywords = begin(workspace, own)[1] | {"vm": vm, "caveats": caveats}
+                keywords: dict[str, Any] = begin(workspace, own)[1] | {
+                    "vm": vm,
+                    "jdk": workspace.jdk(vm).description,
+                    "caveats": caveats,
+                }
                 keywords["notes"] = [
-                    *workspace.notes(vm),
+                    *notes[vm],
                     f"The code ran on a real JDK {home.release}, and saw this machine.",
                     *left_out_note(result.left_out),
                 ]
+                if off_heap := result.off_heap:
+                    keywords["notes"].append(f"Its direct buffers have {off_heap:,} more bytes off the heap.")
                 found.append(
                     keywords
                     | {

@@ -61,6 +61,12 @@ class DumpedResult(DumpOrigin):
         totals = (ClassTotal(name, count, sizes[name]) for name, count in counts.items() if count)
         return sorted(totals, key=lambda each: (-each.bytes, each.name))
 
+    @property
+    def off_heap(self) -> int:
+        """The bytes of the direct buffers. A dump does not show other native memory."""
+        blocks = self.graph.instances("java.nio.DirectByteBuffer$Deallocator")
+        return int(self.graph.values(blocks[self._is_counted[blocks]], "size").sum())
+
     def rests_on(self, vm: VM) -> list[Caveat]:
         own = self._heap.vm.machine
         found: list[Caveat] = self._heap.findings(vm, ())["caveats"]
