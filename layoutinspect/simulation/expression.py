@@ -61,4 +61,4 @@ def _is_statements(code: str) -> bool:
     outermost, changes = code, 1
     while changes:
         outermost, changes = _INNERMOST_BRACKETS.subn(" ", outermost)
-    return bool(_STATEMENT_START.match(code)) or ";" in outermost.rstrip("; \t\r\n")
+    return bool(_STATEMENT_START.match(code) or re.search(r"\breturn\b|;\s*\S", outermost))

@@ -257,7 +257,9 @@ def _measure(
         from layoutinspect.simulation.result import SimulatedResult
 
         so_far = findings | {"caveats": caveats, "notes": result.notes}
-        result = replace(result, **insight(SimulatedResult(jvm, graph), jvm.workspace.registry, so_far, wanted))
+        result = replace(
+            result, **insight(SimulatedResult(jvm, graph), result.target, jvm.workspace.registry, so_far, wanted)
+        )
     if objects or (picture and len(graph) <= MOST_DRAWN_OBJECTS):
         result.objects = graph.objects()
     if picture and len(graph) > MOST_DRAWN_OBJECTS:

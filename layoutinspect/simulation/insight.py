@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Protocol
 
 from layoutinspect.dumps.choices import Source, single_changes
 from layoutinspect.dumps.results import DumpAdvice
 from layoutinspect.errors import VMError
 from layoutinspect.graph.compiled import Indexes, Numbers
-from layoutinspect.graph.model import Member, Type
+from layoutinspect.graph.model import ROOT, Member, Type
 from layoutinspect.graph.objects import Graph
 from layoutinspect.hotspot.regions import region_size, states_region_size
 from layoutinspect.simulation.making import Wanted
@@ -17,7 +18,7 @@ from layoutinspect.vm.registry import Registry
 
 
 class Result(Protocol):
-    """A graph with one root, in which all that the footprint leaves out weighs nothing. See `Origin`."""
+    """A graph whose only root is the last, and where all that the footprint leaves out weighs nothing. See `Origin`."""
 
     graph: Graph
 
@@ -28,7 +29,9 @@ class Result(Protocol):
     def is_contended(self, type_: Type) -> bool: ...
 
 
-def insight(result: Result, registry: Registry, findings: Mapping[str, Any], wanted: Wanted) -> dict[str, Any]:
+def insight(
+    result: Result, target: str, registry: Registry, findings: Mapping[str, Any], wanted: Wanted
+) -> dict[str, Any]:
     """Further keywords for the `Footprint` that starts with `findings`."""
     found: dict[str, Any] = {}
     if wanted.retained:
@@ -36,17 +39,17 @@ def insight(result: Result, registry: Registry, findings: Mapping[str, Any], wan
 
         found["holders"] = Retained(Retention(result.graph), result.weights(findings["vm"])).holders()
     if wanted.advise:
-        found["advice"] = advice = _advice(result, registry, findings)
+        found["advice"] = advice = _advice(result, target, registry, findings)
         found |= {"notes": advice.notes, "caveats": advice.caveats}
     return found
 
 
-def _advice(result: Result, registry: Registry, findings: Mapping[str, Any]) -> DumpAdvice:
+def _advice(result: Result, target: str, registry: Registry, findings: Mapping[str, Any]) -> DumpAdvice:
     from layoutinspect.graph.advice.counsel import Counsel
     from layoutinspect.graph.advice.ranking import Ranking
 
     counsel, vm = Counsel(registry), findings["vm"]
-    survey = counsel.survey(result.graph, _Origin(result, registry), lambda: None)
+    survey = counsel.survey(_held_by(target, result.graph), _Origin(result, registry), lambda: None)
     ranking = Ranking(survey, vm, counsel.proposals(survey, vm))
     advice = DumpAdvice(
         **{**findings, "caveats": [*findings["caveats"], *survey.caveats]},
@@ -60,6 +63,14 @@ def _advice(result: Result, registry: Registry, findings: Mapping[str, Any]) -> 
     if vm.machine.has_value_classes:
         advice.rest_on("estimated", "An edit of a value class is priced as if no instance were flat.")
     return advice
+
+
+def _held_by(target: str, graph: Graph) -> Graph:
+    """Advice names a holder. For what the result holds itself, that is the field or the method that it came from."""
+    owner, _, name = target.partition("#")
+    holder = Member(owner, name or "new", graph.types[ROOT].element, is_static=True)
+    root = Type(ROOT, "<roots>", "root", (holder,), (-1,), holder.descriptor)
+    return replace(graph, types=[root, *graph.types[1:]])
 
 
 class _Origin:

@@ -84,6 +84,7 @@ def test_jdk_objects_on_another_release_are_an_estimate(stock):
         (["int[3][4]"], 128),
         (["-e", "new ConcurrentHashMap<>(1000)"], 64),
         (["-e", 'new Object() { String text() { return ";"; } };'], 16),
+        (["-e", "record Pair(long a, long b) {} return new Pair(1, 2);"], 32),
         (["-e", "import java.math.*; int n = 3; return new Stock[BigInteger.TEN.intValue() * n]"], 136),
     ],
 )
@@ -160,3 +161,10 @@ def test_the_gate_runs_live_only_when_asked(classes, tmp_path):
 def test_a_plain_footprint_needs_no_numpy():
     code = f"import sys, layoutinspect as li; li.footprint('objects.Point', [1, 2], classpath={str(SAMPLES)!r})"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'numpy' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("live", [[], ["--live"]])
+def test_advice_on_the_result_itself_names_where_it_came_from(stock, live):
+    code = "var list = new ArrayList<>(1010); list.addAll(Collections.nCopies(10, 1)); return list;"
+    [entry] = cli_json("footprint", "-e", code, "--advise", *stock, *live)
+    assert [(each["holder"], each["saving"]) for each in entry["advice"]] == [("FootprintExpression.make", 4000)]

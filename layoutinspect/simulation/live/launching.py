@@ -22,7 +22,7 @@ _SHOWN_LINES = 40
 _POLL_SECONDS = 0.1
 # The serial collector keeps little garbage, and leaves objects in the order of their addresses.
 _OPTIONS = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-CreateCoredumpOnCrash")
-_OUR_FRAME = re.compile(rf"\tat ({LAUNCHER}\.|(java\.base/)?(sun|jdk\.internal|java\.lang)\.reflect\.)")
+_OUR_FRAME = re.compile(rf"\tat ({LAUNCHER}\.|(java\.base/)?(sun|jdk\.internal|java\.lang)\.(reflect|invoke)\.)")
 
 
 def launch(

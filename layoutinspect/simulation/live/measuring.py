@@ -56,6 +56,7 @@ def measure_live(
     flags = [*_flags(first, _SHAPE_OBJECTS), *_flags(first, _LET_CODE_RUN)]
     if first.machine.enables_preview and first.machine.release == home.release and not workspace.value_globs:
         flags.append(PREVIEW_FLAG)
+    target = f"{item}#{name}" if name else str(item)
     notes = {vm: workspace.notes(vm) for vm in workspace.vms}
     with TemporaryDirectory(prefix="layoutinspect-") as folder:
         dump, output = launch(home, flags, classes.paths, request, Path(folder), timeout)
@@ -78,13 +79,13 @@ def measure_live(
                 found.append(
                     keywords
                     | {
-                        "target": f"{item}#{name}" if name else str(item),
+                        "target": target,
                         "total": sum(each.bytes for each in totals),
                         "classes": totals,
                         "estimated": any(each.kind == "estimated" for each in caveats),
                         "output": output,
                     }
-                    | insight(result, workspace.registry, keywords, wanted)
+                    | insight(result, target, workspace.registry, keywords, wanted)
                 )
             return found
 

@@ -21,6 +21,7 @@ from layoutinspect.vm.model import VM
 from layoutinspect.vm.registry import Registry
 
 _ALIKE_IN_EVERY_RELEASE = ("java.lang.Object", "java.lang.Record")
+_WITH_A_LOADER = {"java.lang.Module": "loader", "java.security.ProtectionDomain": "classloader"}
 _ADDRESS_IN_NAME = re.compile(r"[/+](0x[0-9a-f]+|[0-9]+)(?=(\[\])*$)")
 
 
@@ -33,7 +34,7 @@ class DumpedResult(DumpOrigin):
         launcher = graph.mirrors(LAUNCHER)[:1]
         result, is_of_the_vm = graph.values(launcher, "result")[0], _of_the_vm(graph)
         graph.targets[: graph.starts[1]] = ROOT
-        graph.targets[0] = result
+        graph.targets[graph.starts[1] - 1] = result
         _cut(graph, is_of_the_vm)
         is_reached = Reach(graph).strength != Strength.GARBAGE
         _cut(graph, ~is_reached)
@@ -91,12 +92,13 @@ class DumpedResult(DumpOrigin):
 
 
 def _of_the_vm(graph: Graph) -> NDArray[np.bool_]:
-    """By object: classes, packages, what the launcher lists, and the modules of the built-in loaders."""
+    """By object: classes, packages, what the launcher lists, and what belongs to the built-in loaders."""
     found = np.array([each.name in (MIRROR_CLASS, "java.lang.Package") for each in graph.types])[graph.type_of]
     found[graph.contents(graph.values(graph.mirrors(LAUNCHER)[:1], "ofTheVm")[0])] = True
-    modules = graph.instances("java.lang.Module")
-    loaders = graph.values(modules, "loader")
-    found[modules] = found[loaders] | (loaders == ROOT)
+    for name, field in _WITH_A_LOADER.items():
+        objects = graph.instances(name)
+        loaders = graph.values(objects, field)
+        found[objects] = found[loaders] | (loaders == ROOT)
     found[ROOT] = False
     return found
 
