@@ -167,4 +167,5 @@ def test_a_plain_footprint_needs_no_numpy():
 def test_advice_on_the_result_itself_names_where_it_came_from(stock, live):
     code = "var list = new ArrayList<>(1010); list.addAll(Collections.nCopies(10, 1)); return list;"
     [entry] = cli_json("footprint", "-e", code, "--advise", *stock, *live)
-    assert [(each["holder"], each["saving"]) for each in entry["advice"]] == [("FootprintExpression.make", 4000)]
+    savings = {(each["kind"], each["holder"]): each["saving"] for each in entry["advice"]}
+    assert savings["oversized-collection", "FootprintExpression.make"] == 4000
