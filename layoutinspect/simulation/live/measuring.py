@@ -71,7 +71,7 @@ def measure_live(
                 }
                 keywords["notes"] = [
                     *notes[vm],
-                    f"The code ran once on a real JDK {home.release}; what the host or chance decides is as in that run.",
+                    f"The code ran once on a real JDK {home.release}; what host or chance decides is as in that run.",
                     *left_out_note(result.left_out),
                 ]
                 if off_heap := result.off_heap:
