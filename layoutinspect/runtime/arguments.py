@@ -78,7 +78,16 @@ def _listed(methods: Iterable[Method]) -> str:
 
 
 def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
-    """How badly it fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
+    if not (isinstance(argument, HeapObject) and is_reference(descriptor)):
+        return fit_of(descriptor, argument)
+    if argument.heap is not runtime.heap:
+        raise InputError(f"{argument!r} is an object of another heap")
+    given, name = runtime.objects.hold(argument.reference), name_in(descriptor)
+    return (int(name == OBJECT), "", given) if _is_a(given.cls, name) else None
+
+
+def fit_of(descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
+    """How badly a plain value fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
     value = argument.value if isinstance(argument, Typed) else argument
     allowed = argument.primitives if isinstance(argument, Typed) else _PRIMITIVES
     if not is_reference(descriptor):
@@ -89,11 +98,6 @@ def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> tuple[int, st
     name = name_in(descriptor)
     if value is None:
         return 0, "", NULL
-    if isinstance(value, HeapObject):
-        if value.heap is not runtime.heap:
-            raise InputError(f"{value!r} is an object of another heap")
-        given = runtime.objects.hold(value.reference)
-        return (int(name == OBJECT), "", given) if _is_a(given.cls, name) else None
     if not isinstance(value, str) or name == "java.lang.Character":
         for primitive in (
             UNBOXED[name] if name in UNBOXED else "ZIJDF" if name in (*_TEXT_TYPES[2:], "java.lang.Number") else ""
