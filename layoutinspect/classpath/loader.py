@@ -209,6 +209,9 @@ class ClassPath:
         """Whether another copy of the class, or of a superclass, would give it another layout."""
         if not (self._hidden or self._libraries):
             return None
+        if (parts := lambda_name(name)) and (host := self.find(parts.host)):
+            copies, lambdas = self.hidden_copies(parts.host), lambdas_in(host.class_file())
+            return next((Conflict(host, each) for each in copies if lambdas_in(each.class_file()) != lambdas), None)
         own = self.seen_by(name)
         for used in own.lineage(name):
             if used.in_jdk:

@@ -10,15 +10,18 @@ Captures = Mapping[str, Sequence[str]]
 
 
 def pair_lambdas(old: Captures, new: Captures, host_key: Callable[[str], str] = str) -> dict[str, str]:
-    """The old name for each new one of the same class, method and interface. The most alike go first."""
+    """The old name for each new one of the same class and interface. The most alike go first.
+
+    One in another method, as after a renaming, continues it only if it captures all that it did.
+    """
+    parts = {name: found for name in (*old, *new) if (found := lambda_name(name))}
 
     def role(name: str) -> Hashable:
-        parts = lambda_name(name)
-        return parts and parts._replace(host=host_key(parts.host))
+        return host_key(parts[name].host), parts[name].interface
 
-    def unlikeness(name: str, was: str) -> tuple[int, int]:
+    def unlikeness(name: str, was: str) -> tuple[bool, int, int]:
         now, before = Counter(new[name]), Counter(old[was])
-        return (before - now).total(), (now - before).total()
+        return parts[name].method != parts[was].method, (before - now).total(), (now - before).total()
 
     by_role = defaultdict(list)
     for was in old:
@@ -26,8 +29,8 @@ def pair_lambdas(old: Captures, new: Captures, host_key: Callable[[str], str] = 
     pairs: dict[str, str] = {}
     taken = set()
     ranked = sorted((unlikeness(name, was), name, was) for name in new for was in by_role[role(name)])
-    for _, name, was in ranked:
-        if name not in pairs and was not in taken:
+    for (is_elsewhere, dropped, _), name, was in ranked:
+        if name not in pairs and was not in taken and not (is_elsewhere and dropped):
             pairs[name] = was
             taken.add(was)
     return pairs

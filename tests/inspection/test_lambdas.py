@@ -119,6 +119,8 @@ def builds(tmp_path_factory):
     for name, parts in BUILDS.items():
         (root / "Shop.java").write_text(SHOP % parts)
         javac(17, [root / "Shop.java"], root / name)
+    (root / "Shop.java").write_text(SHOP.replace("sell", "offer") % BUILDS["grown"])
+    javac(17, [root / "Shop.java"], root / "grown and renamed")
     return root
 
 
@@ -147,6 +149,15 @@ def test_a_grown_capture_is_a_change_and_fails_the_gate(builds, build, tmp_path)
     rules = config(tmp_path, "max-growth = 0")
     li.check(builds / "old", rules, update=True)
     assert "grew from 16 to 24" in cli("check", builds / build, "--config", rules, status=1).stdout
+
+
+def test_neither_a_renamed_method_nor_a_second_copy_hides_a_grown_capture(builds, tmp_path):
+    rules = config(tmp_path, "max-growth = 0")
+    li.check(builds / "old", rules, update=True)
+    assert "grew from 16 to 24" in cli("check", builds / "grown and renamed", "--config", rules, status=1).stdout
+    assert (
+        "only the one that ships" in cli("check", builds / "old", builds / "grown", "--config", rules, status=2).stdout
+    )
 
 
 def test_files_from_before_lambdas_fail_no_unchanged_build(builds, tmp_path):
