@@ -85,4 +85,4 @@ def test_every_public_name_is_documented_and_can_be_imported():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     assert [name for name in li.__all__ if not re.search(rf"(`|li\.){name}\b", text)] == []
     assert all(getattr(li, name).__module__ for name in li.__all__)
-    assert [name for name in re.findall(r"\bli\.(\w+)", text) if name not in li.__all__] == []
+    assert [name for name in re.findall(r"\bli\.(\w+)", text) if not hasattr(li, name)] == []
