@@ -11,7 +11,7 @@ from tests.support.outside import jar, java_home
 
 JOL_CLI = "org.openjdk.jol:jol-cli:0.17:full"
 ORDERS_PER_GB = 2_800_000
-WEIGHED = both_say(r"[0-9]{2},[0-9]{3},[0-9]{3} objects", r"Shop\$Order|[0-9]{3} M\b")
+WEIGHED = both_say(r"[0-9]{2},[0-9]{3},[0-9]{3} objects", r"Shop\$Order|Total object size: [0-9]{9}")
 
 
 def jol_cli(*arguments):
