@@ -62,9 +62,10 @@ def cases(scratch):
     def analysed(ours, _):
         return "Shop$Order.lines" in ours and "Shop$Order" in written.read_text()
 
-    for job, options, target in (("retained", [], 3), ("advise", ["--collections"], 2)):
-        ours, theirs = command("heapdump", job, dump), [dump, written, *options]
-        yield beside(f"`heapdump {job}`, 1 GB", ours, "hprof-analyzer", theirs, target, analysed)
+    retained = command("heapdump", "retained", dump)
+    yield beside("`heapdump retained`, 1 GB", retained, "hprof-analyzer", [dump, written], 3, analysed)
+    # No peer: `hprof-analyzer --collections` does not end on this dump within five minutes.
+    yield Case("`heapdump advise`, 1 GB", command("heapdump", "advise", dump), runs=1)
     yield Case("`heapdump report`, 1 GB", command("heapdump", "report", dump), runs=1)
     yield Case("`heapdump duplicates`, 1 GB", command("heapdump", "duplicates", dump), runs=3)
     dump.unlink()
