@@ -210,7 +210,8 @@ class ClassPath:
         if not (self._hidden or self._libraries):
             return None
         if (parts := lambda_name(name)) and (host := self.find(parts.host)):
-            copies, lambdas = self.hidden_copies(parts.host), lambdas_in(host.class_file())
+            copies = self.hidden_copies(parts.host)
+            lambdas = lambdas_in(host.class_file()) if copies else ()
             return next((Conflict(host, each) for each in copies if lambdas_in(each.class_file()) != lambdas), None)
         own = self.seen_by(name)
         for used in own.lineage(name):
