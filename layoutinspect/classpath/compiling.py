@@ -3,13 +3,13 @@
 import atexit
 import os
 import shutil
-import subprocess
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
-from layoutinspect.classpath.jdk import JavaHome, installed_jdk, tool_environment
+from layoutinspect.classpath.jdk import JavaHome, installed_jdk
+from layoutinspect.classpath.tools import run_tool
 from layoutinspect.errors import InputError
 
 _TIMEOUT_SECONDS = 600
@@ -48,7 +48,7 @@ def compiled(
             options.append(_CONTENDED_EXPORT)
         if previews and home.has_previews and target == home.release:
             options.append("--enable-preview")
-        done = _run(command + options)
+        done = run_tool(command + options, _TIMEOUT_SECONDS)
         if done.returncode == 0:
             return classes
     said = done.stdout
@@ -77,24 +77,6 @@ def _copy(source: Path, folder: Path) -> Path:
     copy = folder / f"{source.stem}.java"
     copy.write_bytes(text.removeprefix(BOM_UTF8))
     return copy
-
-
-def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command,
-            env=tool_environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_TIMEOUT_SECONDS,
-        )
-    except OSError as error:
-        raise InputError(f"{command[0]}: cannot start it: {error.strerror}") from None
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{command[0]}: no answer after {_TIMEOUT_SECONDS} seconds") from None
 
 
 def _refusal(lines: list[str], sources: Sequence[Path], home: JavaHome) -> InputError:

@@ -31,7 +31,6 @@ _BOOT_JARS = (
     "cat.jar",
 )  # the last is Zulu's
 _VERSION_CONSTANTS = (("java.lang.VersionProps", "VERSION_NUMBER"), ("sun.misc.Version", "java_version"))
-_ENVIRONMENT_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "JDK_JAVAC_OPTIONS")
 _32_BIT_ARCHITECTURE = re.compile(r'^OS_ARCH="(x86|i[3-6]86|arm|aarch32|ppc)"', re.MULTILINE)
 
 
@@ -138,11 +137,6 @@ def installed_jdk() -> Path | None:
     java = shutil.which("java")
     candidates = os.environ.get("JAVA_HOME"), java and Path(java).resolve().parent.parent
     return next((Path(each) for each in candidates if each and find_home(Path(each))), None)
-
-
-def tool_environment() -> dict[str, str]:
-    """For `java` and `javac`: ours, without the variables that add options."""
-    return {name: value for name, value in os.environ.items() if name not in _ENVIRONMENT_OPTIONS}
 
 
 def find_home(path: Path) -> Path | None:

@@ -1,7 +1,6 @@
 """Asking a real JVM how it laid classes out. `Probe.java`, beside this file, is the other end."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from layoutinspect.classfile.text import decode_name
-from layoutinspect.classpath.jdk import JavaHome, tool_environment
+from layoutinspect.classpath.jdk import JavaHome
+from layoutinspect.classpath.tools import run_tool
 from layoutinspect.errors import InputError
 from layoutinspect.hotspot.releases import facts
 
@@ -86,20 +86,7 @@ def _options(home: JavaHome, flags: Sequence[str]) -> list[str]:
 
 
 def _run(command: list[str]) -> None:
-    try:
-        done = subprocess.run(
-            command,
-            env=tool_environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            timeout=_TIMEOUT_SECONDS,
-        )
-    except OSError as error:
-        raise InputError(f"{command[0]}: cannot start it: {error.strerror}") from None
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{command[0]}: no answer after {_TIMEOUT_SECONDS} seconds") from None
+    done = run_tool(command, _TIMEOUT_SECONDS)
     if done.returncode:
         lines = [line.strip("# ") for line in done.stdout.splitlines() if not line.startswith(("WARNING", "\tat "))]
         raise InputError(f"{command[0]} failed: {' '.join([line for line in lines if line][:4])}")

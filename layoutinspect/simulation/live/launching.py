@@ -11,7 +11,8 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from layoutinspect.classpath.jdk import JavaHome, tool_environment
+from layoutinspect.classpath.jdk import JavaHome
+from layoutinspect.classpath.tools import tool_environment
 from layoutinspect.errors import InputError
 from layoutinspect.runtime.failures import ExecutionError, JavaError, LimitError
 from layoutinspect.simulation.live.request import Request
