@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     java_home: PathLike | None
     plugins: Iterable[object]
     progress: Progress | None
+    spawn: bool
     value: str | Iterable[str]
 
 
@@ -78,6 +79,7 @@ class Workspace:
         java_home: PathLike | None = None,
         plugins: Iterable[object] = (),
         progress: Progress | None = None,
+        spawn: bool = False,
         value: str | Iterable[str] = (),
         home_is_for_all: bool = False,
         lambdas: Literal["none", "named", "all"] = "none",
@@ -87,7 +89,7 @@ class Workspace:
         `lambdas` says which can be targets: those that are named, or also all that capture in the targets' files.
         """
         self.targets = as_list(targets)
-        self.options = Options(classpath=as_list(classpath), java_home=java_home, plugins=list(plugins))
+        self.options = Options(classpath=as_list(classpath), java_home=java_home, plugins=list(plugins), spawn=spawn)
         self.value_globs: list[str] = as_list(value)
         self.home = None if java_home is None else JavaHome(java_home)
         self._progress = progress
@@ -216,7 +218,7 @@ class Workspace:
             targets = self._sources.targets
             for source in targets:
                 source.reads_lambdas = self._lambdas == "all"
-            parse_all(targets, release, self._progress)
+            parse_all(targets, release, self._progress, self.options["spawn"])
             self._classes[key] = ClassPath(
                 self.jdk(vm),
                 release,

@@ -61,12 +61,13 @@ class ConstantIndex(_Index):
     def index(self, data: bytes, position: int, count: int) -> tuple[list[int], int]:
         positions = [0] * count
         sizes = self._one_slot_sizes
+        high, low = data[1:], data[2:]  # the bytes of a Utf8 constant's length, at the position of its tag
         slots = iter(range(1, count))
         for slot in slots:
             positions[slot] = position
             tag = data[position]
             if tag == 1:  # Utf8, spelt out because this is the product's hottest loop
-                position += data[position + 1] * 256 + data[position + 2] + 3
+                position += high[position] * 256 + low[position] + 3
             elif size := sizes[tag]:
                 position += size
             elif tag in self.sizes:

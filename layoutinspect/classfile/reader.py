@@ -2,6 +2,7 @@
 
 import struct
 from io import BytesIO
+from sys import intern
 from typing import Any, NamedTuple
 
 from construct import ConstructError
@@ -52,7 +53,7 @@ class ClassFile:
             raise ClassFormatError(_why_not_a_class(data))
         try:
             stream = BytesIO(data)
-            parsed = self._parsed = grammar.class_file.parse_stream(stream)
+            parsed = self._parsed = grammar.class_file.parsefunc(stream, None)  # it needs no context
         except (IndexError, struct.error):  # the compiled grammar reads past the end without a check
             raise ClassFormatError(f"truncated class file: it ends early, after {len(data):,} bytes") from None
         except ConstructError as error:
@@ -64,7 +65,7 @@ class ClassFile:
         self.flags: int = parsed.access_flags
         self.pool = pool = ConstantPool(data, parsed.constant_pool)
         self.name = pool.class_name(parsed.this_class)
-        self.superclass = pool.class_name(parsed.super_class) if parsed.super_class else None
+        self.superclass = intern(pool.class_name(parsed.super_class)) if parsed.super_class else None
         if self.superclass is None and self.name != OBJECT and not self.flags & ACC_MODULE:
             raise ClassFormatError("corrupt class file: it names no superclass")
 
@@ -115,13 +116,13 @@ class ClassFile:
         fields = []
         for at in parsed.fields:
             flags, name_index, descriptor_index = _member_head(self.data, at)
-            descriptor = text(descriptor_index)
+            descriptor = intern(text(descriptor_index))
             try:
                 type_name(descriptor)
             except ValueError as error:
                 raise ClassFormatError(f"corrupt class file: {error}") from None
             contended = self._contended(self._attributes_at(at + _MEMBER_HEAD_SIZE)) if annotated else ()
-            fields.append(Field(text(name_index), descriptor, flags & ~ACC_STRICT_INIT, contended))
+            fields.append(Field(intern(text(name_index)), descriptor, flags & ~ACC_STRICT_INIT, contended))
         shape = ClassShape(
             self.name,
             self.superclass,

@@ -1,12 +1,13 @@
 """Jars and their relatives: multi-release, Spring Boot, war, ear, aar and jmod."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.classpath.folder import label_of
-from layoutinspect.classpath.source import PREVIEW_FOLDER, Problem, entry_of
+from layoutinspect.classpath.source import PREVIEW_FOLDER, Problem, Source, entry_of
 from layoutinspect.classpath.tree import Tree
 from layoutinspect.classpath.zipreader import Buffer, ZipReader, map_file
 from layoutinspect.errors import InputError
@@ -26,8 +27,10 @@ _LIBRARY_FOLDERS = ("BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/")
 class Archive(Tree):
     separator = "!/"
 
-    def __init__(self, data: Buffer, label: str, path: str) -> None:
+    def __init__(self, data: Buffer, label: str, path: str, file: Path) -> None:
+        """`file` is the outermost archive."""
         super().__init__(label, path)
+        self._file = file
         self.zip = ZipReader(data)
         self.class_folders = (_JMOD_FOLDER,) if data[:2] == b"JM" else _CLASS_FOLDERS
 
@@ -37,6 +40,9 @@ class Archive(Tree):
 
     def read(self, entry: str) -> bytes:
         return self.zip.read(entry, MAX_CLASS_BYTES)
+
+    def opener(self) -> Callable[[], Source]:
+        return partial(_reopened, self._file, self.path)
 
     def locate_preview(self, name: str) -> str | None:
         entry = _JMOD_FOLDER + PREVIEW_FOLDER + entry_of(name)
@@ -54,6 +60,11 @@ class Archive(Tree):
             names = [name for name in names if name.startswith(_LIBRARY_FOLDERS)]
         return self.in_class_path_order(names)
 
+    def _text(self, entry: str) -> str:
+        text = super()._text(entry)
+        self.zip.release_pages()
+        return text
+
     def _class_files(self) -> Iterable[str]:
         """Java falls back on an entry that is named like a folder."""
         entries = self.zip.entries
@@ -69,9 +80,20 @@ def open_archive(path: Path) -> Iterator[Archive | Problem]:
     label = label_of(path)
     try:
         data = map_file(path)
-        yield from _Unpacker(len(data)).open(data, label, str(path), depth=0)
+        yield from _Unpacker(path, len(data)).open(data, label, str(path), depth=0)
     except InputError as error:
         yield Problem(label, str(error), str(path))
+
+
+def _reopened(file: Path, path: str) -> Archive:
+    if path not in _archives_in(file):
+        raise InputError(f"{path}: it changed while it was read")
+    return _archives_in(file)[path]
+
+
+@lru_cache(maxsize=1)
+def _archives_in(file: Path) -> dict[str, Archive]:
+    return {each.path: each for each in open_archive(file) if isinstance(each, Archive)}
 
 
 class _ZipBombError(InputError):
@@ -79,12 +101,13 @@ class _ZipBombError(InputError):
 
 
 class _Unpacker:
-    def __init__(self, file_size: int) -> None:
+    def __init__(self, file: Path, file_size: int) -> None:
+        self._file = file
         self._limit = UNPACK_ALLOWANCE + MAX_UNPACK_RATIO * file_size
         self._unpacked = 0
 
     def open(self, data: Buffer, label: str, path: str, depth: int) -> Iterator[Archive | Problem]:
-        archive = Archive(data, label, path)
+        archive = Archive(data, label, path, self._file)
         sizes = archive.zip.entries
         # An oversized class is refused by itself when it is read.
         self._spend(sum(at[0] for name, at in sizes.items() if at[0] <= MAX_CLASS_BYTES and ".class" in name))

@@ -1,12 +1,12 @@
 """Class files on disk."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES, ClassFile
-from layoutinspect.classpath.source import Problem, entry_of
+from layoutinspect.classpath.source import Problem, Source, entry_of
 from layoutinspect.classpath.tree import Tree
 from layoutinspect.errors import InputError
 
@@ -61,6 +61,9 @@ class Folder(Tree):
             return path.read_bytes() if size else b""  # a pipe has no size, and reading it could block
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror}") from None
+
+    def opener(self) -> Callable[[], Source]:
+        return partial(Folder, self.root)
 
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(f"{self.label}/{os.fsencode(entry).decode('utf-8', 'replace')}", cause, str(self.root / entry))

@@ -2,8 +2,8 @@
 
 import struct
 import zlib
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 
@@ -85,6 +85,9 @@ class JImage(Source):
         except _DAMAGE:
             pass
         raise InputError("corrupt JDK image: the entry cannot be unpacked")
+
+    def opener(self) -> Callable[[], Source]:
+        return partial(JImage, Path(self.path), self.label)
 
     @cached_property
     def _classes(self) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """One place that holds classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -50,6 +52,10 @@ class Source(ABC):
     @abstractmethod
     def read(self, entry: str) -> bytes:
         """Raises InputError with the bare cause."""
+
+    def opener(self) -> "Callable[[], Source]":
+        """What gives another process, by way of pickle, a source that reads the same entries."""
+        return partial(copy, self)
 
     def locate(self, name: str, release: int) -> str | None:
         return self.entries(release).get(name)

@@ -120,7 +120,7 @@ def command(
         name = function.__name__.rstrip("_")
 
         def run(format: str | None = None, output: Path | None = None, **arguments: Any) -> None:
-            options: Any = {key: value for key in inputs if (value := arguments.pop(key))}
+            options: Any = {key: value for key in inputs if (value := arguments.pop(key))} | {"spawn": True}
             with ExitStack() as bar:
                 options["progress"] = bar.enter_context(progress_bar(*progress))
                 function(Call(name, options, bar).to(format, output, formats), **arguments)

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from layoutinspect.cli.console import FAILED, say, say_stack
 from layoutinspect.errors import LayoutInspectError
+from layoutinspect.pauses import few_collections
 
 COMMANDS = (
     *("show", "report", "diff", "check", "verify"),
@@ -118,9 +119,8 @@ def _allow_many_open_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
 
 
+@few_collections()
 def main() -> None:
-    # We make millions of small records and few cycles, so frequent collections are wasted time.
-    gc.set_threshold(200_000, 50, 50)
     if sys.stdout is None:
         say("error", "standard output is closed")
         sys.exit(FAILED)

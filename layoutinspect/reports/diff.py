@@ -16,6 +16,7 @@ from layoutinspect.classpath.source import Problem, entry_of
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Findings, Unresolved
+from layoutinspect.pauses import few_collections
 from layoutinspect.reports.changes import FieldChange, declared, field_changes
 from layoutinspect.reports.lambdas import Captures, pair_lambdas
 from layoutinspect.reports.report import Report, report_on
@@ -113,6 +114,7 @@ class _Side(NamedTuple):
         return [each.name for entry in self.saved.vms for each in entry.classes]
 
 
+@few_collections()
 def diff(
     old: Paths,
     new: Paths,

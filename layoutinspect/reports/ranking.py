@@ -10,6 +10,7 @@ from layoutinspect.classpath.globs import Filter, matches_any, no_match
 from layoutinspect.errors import InputError, some_of
 from layoutinspect.files import PathLike
 from layoutinspect.findings import Unresolved
+from layoutinspect.pauses import few_collections
 from layoutinspect.reports.report import report_on
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.spec import expand_all
@@ -213,6 +214,7 @@ class Ranking:
         )
 
 
+@few_collections()
 def rank(
     paths: Paths,
     vm: VMs = (),

@@ -7,6 +7,7 @@ from msgspec import field
 
 from layoutinspect.errors import InputError
 from layoutinspect.findings import Findings, begin
+from layoutinspect.pauses import few_collections
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace
@@ -16,6 +17,7 @@ class Report(Findings, kw_only=True):
     classes: list[ClassLayout] = field(default_factory=list)
 
 
+@few_collections()
 def report(paths: Paths, vm: VMs = (), **options: Unpack[Options]) -> list[Report]:
     """One report for each VM, from one reading of the files."""
     workspace = Workspace(paths, vm, lambdas="all", **options)

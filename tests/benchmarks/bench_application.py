@@ -3,7 +3,7 @@
 import sys
 import tarfile
 
-from tests.benchmarks.harness import Case, command, jol, report_api, same_sizes
+from tests.benchmarks.harness import Case, command, jol, report_api, same_sizes, spawning
 from tests.support.outside import CACHE, run
 
 
@@ -22,16 +22,13 @@ def spark_jars(scratch):
 def cases(scratch):
     folder = spark_jars(scratch)
     theirs = jol(scratch, "JolLayouts", "report", "", *sorted(folder.glob("*.jar")))
-    ours = command("report", folder, "--vm", "17", "--format", "json")
-    yield Case(
-        "`report --format json`, Spark, 156,000 classes",
-        ours,
-        "JOL",
-        theirs,
-        10,
-        runs=3,
-        statuses=(0, 2),
-        same_work=same_sizes,
-    )
-    yield Case("`report()`, Spark", report_api(str(folder), "17"), runs=3)
-    yield Case("`klass`, Spark", command("klass", folder, "--vm", "17", "--format", "json"), runs=1, statuses=(0, 2))
+    arguments = "report", folder, "--vm", "17", "--format", "json"
+    ours, done = command(*arguments), {"statuses": (0, 2), "same_work": same_sizes}
+    yield Case("`report --format json`, Spark, 156,000 classes", ours, "JOL", theirs, 20, runs=0, **done)
+    for job, beside in (
+        ("with spawned workers", spawning(*arguments)),
+        ("on one core", ["/usr/bin/taskset", "1", *ours]),
+    ):
+        yield Case(f"The same, {job}", beside, runs=1, statuses=(0, 2))
+    yield Case("`report()`, Spark", report_api(str(folder), "17"), runs=1)
+    yield Case("`klass`, Spark", command("klass", folder, "--vm", "17", "--format", "json"), runs=0, statuses=(0, 2))

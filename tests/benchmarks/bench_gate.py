@@ -31,7 +31,7 @@ def cases(scratch):
 
     def beside_report(job, ours, most=None, says=A_CLASS, **options):
         checked = both_say(says, A_CLASS)
-        return Case(job, ours, "`report --format json`", as_json, most and 1 / most, 7, same_work=checked, **options)
+        return Case(job, ours, "`report --format json`", as_json, most and 1 / most, 3, same_work=checked, **options)
 
     yield beside_report("`check` with a baseline, 22,000 classes", check, 1.3, r"\([12][0-9],[0-9]{3} classes")
     yield beside_report("`report`, one further VM", [*as_json, "--vm", FURTHER_VMS[-1]], 1.25)

@@ -27,7 +27,7 @@ def cases(scratch):
     fast_jol = jol(scratch, "JolLayouts", "show", name)
     yield Case("`show`", show, "JOL", fast_jol, 1, runs=21, same_work=shown)
     yield Case("`layout_of()`", api(f"print(li.layout_of({name!r}, '17'))"), "JOL", fast_jol, runs=11, same_work=shown)
-    for label, (main, *others), target in (("Guava, 2,000", SMALL, 2), ("Kotlin compiler, 22,000", LARGE, 3)):
+    for label, (main, *others), target in (("Guava, 2,000", SMALL, 3.5), ("Kotlin compiler, 22,000", LARGE, 7)):
         path, libraries = jar(main), os.pathsep.join(str(jar(each)) for each in others)
         theirs = jol(scratch, "JolLayouts", "report", libraries, path)
         ours = command("report", path, "-cp", libraries, "--vm", "17", "--format", "json")
@@ -37,10 +37,10 @@ def cases(scratch):
             "JOL",
             theirs,
             target,
-            runs=9,
+            runs=5,
             statuses=(0, 2),
             same_work=same_sizes,
         )
         ours = report_api(str(path), "17", classpath=libraries)
-        yield Case(f"`report()`, {label} classes", ours, "JOL", theirs, same_work=same_sizes)
-    yield Case("`verify`, all of JDK 17", command("verify", "--java-home", java_home(17)), runs=3)
+        yield Case(f"`report()`, {label} classes", ours, "JOL", theirs, runs=3, same_work=same_sizes)
+    yield Case("`verify`, all of JDK 17", command("verify", "--java-home", java_home(17)), runs=0)

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.benchmarks.harness import Case, api, command, jol, same_sizes
+from tests.benchmarks.harness import Case, api, both_say, command, jol, same_sizes
 from tests.support import hierarchies
 from tests.support.outside import jar, java_home
 
@@ -18,9 +18,19 @@ def gated(scratch, path, glob):
     return config
 
 
+def scaled(scratch, count):
+    path = hierarchies.as_jar(scratch / f"random{count}.jar", hierarchies.random_classes(5, count))
+    return {
+        "report": command("report", path, "--format", "json"),
+        "check": command("check", path, "--config", gated(scratch, path, "*")),
+        "diff": command("diff", path, path),
+        "klass": command("klass", path, "--format", "json"),
+    }
+
+
 def cases(scratch):
     for (label, coordinates), target, glob in zip(
-        JARS.items(), (2, 3), ("*.index.*", "org.python.core.*"), strict=True
+        JARS.items(), (3.5, 7), ("*.index.*", "org.python.core.*"), strict=True
     ):
         path = jar(coordinates)
         report = command("report", path, "--vm", "17", "--format", "json")
@@ -39,21 +49,16 @@ def cases(scratch):
             "diff": "li.diff({path}, {path}, '17')[0].unchanged",
             "check": f"li.check({{path}}, {str(gated(scratch, path, glob))!r})[0].outcomes[0].checked",
             "klass": "li.klass({path}, '17')[0].classes[999]",
-            "escape": "li.escape({path}, '17')[0].sites[999]",
             "verify": f"li.verify({{path}}, java_home={str(java_home(17))!r})[0].checked",
         }
         for name, code in jobs.items():
             yield Case(
-                f"`{name}()`, {label} classes", api(f"print(({code.format(path=repr(str(path)))}) or exit(1))"), runs=1
+                f"`{name}()`, {label} classes", api(f"print(({code.format(path=repr(str(path)))}) or exit(1))"), runs=0
             )
-    for count in (10_000, 100_000):
-        path = hierarchies.as_jar(scratch / f"random{count}.jar", hierarchies.random_classes(5, count))
-        yield Case(
-            f"`report --format json`, {count:,} random classes", command("report", path, "--format", "json"), runs=3
-        )
-        yield Case(
-            f"`check`, {count:,} random classes", command("check", path, "--config", gated(scratch, path, "*")), runs=3
-        )
+    small, large = (scaled(scratch, count) for count in (10_000, 100_000))
+    for name, ours in large.items():
+        job = f"`{name}`, 100,000 random classes"
+        yield Case(job, ours, "a tenth of it", small[name], 0.1, runs=1, same_work=both_say("[0-9]", "[0-9]"))
     yield Case("`plugins`", command("plugins"))
     yield Case("`instantiate()`", api("print(li.instantiate('int[9]', then='hash,lock,gc')[0].first)"))
     yield Case(

@@ -19,10 +19,20 @@ ATTACH_OFF = "-Djol.skipHotspotSAAttach=true"
 # A child's peak memory starts at its parent's, so the parent must be small.
 _LAUNCHER = """
 import os, sys, time
-start = time.perf_counter()
+def shares(pid):
+    try:
+        own = int(open(f"/proc/{pid}/smaps_rollup").read().partition("Pss:")[2].split()[0])
+        return own + sum(map(shares, open(f"/proc/{pid}/task/{pid}/children").read().split()))
+    except (OSError, IndexError):
+        return 0
+start, watch, together = time.perf_counter(), int(sys.argv[1]), 0
 quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+pid = os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ, file_actions=quiet)
+while not (ended := os.wait4(pid, os.WNOHANG if watch else 0))[0]:
+    together = max(together, shares(pid))
+    time.sleep(0.05)
+seconds = time.perf_counter() - start
+print(os.waitstatus_to_exitcode(ended[1]), seconds, max(together, ended[2].ru_maxrss), file=sys.stderr)
 """
 
 
@@ -45,7 +55,7 @@ class Case(NamedTuple):
 class Measured(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak resident size of the largest process."""
+    """The peak of all its processes together."""
 
 
 def command(*arguments):
@@ -55,6 +65,12 @@ def command(*arguments):
 def api(code):
     """It must print something that shows the work."""
     return [sys.executable, "-c", f"import layoutinspect as li\n{code}"]
+
+
+def spawning(*arguments):
+    """The command as it runs on macOS and Windows."""
+    code = "import multiprocessing as m; m.set_start_method('spawn'); from layoutinspect.__main__ import main; main()"
+    return [sys.executable, "-c", code, *arguments]
 
 
 def report_api(*arguments, **keywords):
@@ -92,22 +108,31 @@ def same_classes(our_class, their_class, share=0.95):
 
 
 def measure(case):
-    """The medians of both sides, which take turns after one run each that is checked, and warms the file cache."""
+    """The medians of both sides, which take turns after one run each that is checked, and warms the file cache.
+
+    Memory is from that first run, because watching it takes time. With `runs=0`, for long jobs, the time is too.
+    """
     sides = [(case.ours, case.statuses), (case.theirs, (0,))] if case.theirs else [(case.ours, case.statuses)]
-    first = [_once(*side, case.self_timed) for side in sides]
+    first = [_once(*side, case.self_timed, watch=True) for side in sides]
     printed = [output for _, _, output in first]
     assert printed[0], f"{case.job}: nothing was printed"
     assert not case.theirs or case.same_work(*printed), f"{case.job}: the two sides did not do the same work"
     again = [(arguments, [status]) for (arguments, _), (_, status, _) in zip(sides, first, strict=True)]
     rounds = [[_once(*side, case.self_timed)[0] for side in again] for _ in range(case.runs)]
-    return [Measured(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    return [
+        checked._replace(seconds=statistics.median([each[side].seconds for each in rounds] or [checked.seconds]))
+        for side, (checked, _, _) in enumerate(first)
+    ]
 
 
-def _once(arguments, statuses, self_timed):
+def _once(arguments, statuses, self_timed, watch=False):
     words = list(map(str, arguments))
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         done = subprocess.run(
-            [sys.executable, "-ISc", _LAUNCHER, *words], stdout=output, stderr=subprocess.PIPE, cwd=ROOT
+            [sys.executable, "-ISc", _LAUNCHER, str(int(watch)), *words],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            cwd=ROOT,
         )
         output.seek(0)
         printed = output.read()

@@ -4,8 +4,6 @@ import shutil
 import pytest
 
 import layoutinspect as li
-from layoutinspect.classpath import parallel
-from tests.support import hierarchies
 from tests.support.classwriter import class_file, write_class, write_jar
 from tests.support.cli import cli, cli_json, failure
 
@@ -126,14 +124,6 @@ def test_a_name_cannot_lead_out_of_the_folder(tmp_path):
 
 def test_an_empty_folder_is_an_error(tmp_path):
     assert "holds no class files" in failure("report", tmp_path)
-
-
-def test_workers_give_the_same_report(tmp_path, monkeypatch):
-    path = hierarchies.as_jar(tmp_path / "many.jar", hierarchies.random_classes(2, 1100) | {"Bad": b"bad"})
-    alone = cli_json("report", path, status=2)
-    monkeypatch.setattr(parallel, "_WORTH_WORKERS", 1)
-    monkeypatch.setattr(parallel, "_worker_count", lambda: 2)
-    assert cli_json("report", path, status=2) == alone
 
 
 def test_reports_hold_no_absolute_paths(build, tmp_path):

@@ -40,7 +40,11 @@ from layoutinspect.classpath import parallel
 from layoutinspect.cli.main import main
 parallel._worker_count = lambda: 2
 parse = parallel._parse
-parallel._parse = lambda batch: (batch[1][0].endswith("C1000.class") and os.killpg(0, signal.SIGINT), parse(batch))[1]
+def interrupt(source, batch):
+    if batch.entries[0].endswith("C1000.class"):
+        os.killpg(0, signal.SIGINT)
+    return parse(source, batch)
+parallel._parse = interrupt
 sys.argv[1:] = ["report", {str(large_jar)!r}]
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main()
@@ -59,8 +63,8 @@ from layoutinspect.classpath import parallel
 from layoutinspect.cli.main import main
 parallel._worker_count = lambda: 2
 parent = os.getpid()
-def parse(batch):
-    if batch[1][0].endswith("C0.class"):
+def parse(source, batch):
+    if batch.entries[0].endswith("C0.class"):
         os.kill(parent, {int(number)})
     time.sleep(1)
     return []

@@ -15,6 +15,7 @@ from layoutinspect.inspection.verify.probe import Observed, observe
 from layoutinspect.layout.arrays import array_layout
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.values import Premises
+from layoutinspect.pauses import few_collections
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import NULL_MARKER
 from layoutinspect.vm.spec import split_spec
@@ -38,6 +39,7 @@ class Verification(Findings, kw_only=True):
     mismatches: list[Mismatch] = field(default_factory=list)
 
 
+@few_collections()
 def verify(paths: Paths = (), vm: VMs = (), **options: Unpack[Options]) -> list[Verification]:
     """Start the JVM of `java_home` once for each VM. With no paths, the JDK's own classes are checked."""
     java_home = options.get("java_home")
