@@ -1,11 +1,11 @@
 """A dumped heap: the VM that it came from, and its weight on any VM."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from layoutinspect.caveats import Caveat
+from layoutinspect.caveats import SHARED_VALUES, Caveat
 from layoutinspect.classfile.descriptors import OBJECT
 from layoutinspect.classpath.jdk import INDEXED_RELEASES, Version, embedded_jdk
 from layoutinspect.classpath.loader import ClassPath
@@ -34,7 +34,7 @@ class DumpedHeap:
         census: Census,
         workspace: Workspace,
         stated: VM | None = None,
-        held: Callable[[], Held] | None = None,
+        held: Held | None = None,
     ) -> None:
         """The workspace's first VM gives the release if nothing in the dump does. `stated` overrules the dump.
 
@@ -136,6 +136,8 @@ class DumpedHeap:
             [*self._workspace.notes(vm), *self._notes],
             [*caveats, *origin.same_objects(self.vm, vm, bool(self._held))],
         )
+        if vm.machine.has_value_classes and (self._workspace.value_globs or self._value_records):
+            caveats = list(dict.fromkeys([*caveats, SHARED_VALUES]))
         if self._takes_own_library(vm):
             caveats += self._workspace.caveats(vm)
         elif vm.machine.release != self._release:
@@ -183,7 +185,7 @@ class DumpedHeap:
         library = self._workspace.layouts(vm) if self._takes_own_library(vm) else None
         if not (library and vm.machine.has_value_classes):
             return Sizes(vm, self._shapes, library)
-        typed = TypedShapes(self._census, library, self._held() if self._held else {}, self._value_records)
+        typed = TypedShapes(self._census, library, self._held, self._value_records)
         return Sizes(vm, self._shapes, library, typed)
 
     def _takes_own_library(self, vm: VM) -> bool:

@@ -10,7 +10,6 @@ from layoutinspect.caveats import Caveat
 from layoutinspect.dumps.dumped import DumpedHeap
 from layoutinspect.dumps.results import DumpStats
 from layoutinspect.dumps.sizes import stack_chunk_size
-from layoutinspect.dumps.typed import Held
 from layoutinspect.files import PathLike
 from layoutinspect.graph.columns import column
 from layoutinspect.graph.compiled import Indexes, Numbers
@@ -95,10 +94,10 @@ class GraphedHeap:
             weights[changes.inlined] = 0
         return weights
 
-    def _held(self) -> Held:
+    def _held(self, only_flat: bool) -> dict[tuple[str, str], str]:
         from layoutinspect.dumps.projection import held_classes
 
-        return held_classes(self.graph, self.census.has_flat_values)
+        return held_classes(self.graph, only_flat)
 
     def _project(self, vm: VM) -> "Projection | None":
         if not self.heap.needs_references(vm):

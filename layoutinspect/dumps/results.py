@@ -75,8 +75,9 @@ class DumpEstimates(Struct):
     def changes(self, stats: DumpStats) -> list[ClassChange]:
         """The classes that may gain or lose bytes on one of the VMs, the greatest change first."""
         before = {each.name: each.bytes for each in self.source.classes}
+        left = {each.name for each in stats.classes}
         changes = []
-        for each in stats.classes:
+        for each in (*stats.classes, *(ClassWeight(name, 0, 0, 0) for name in before if name not in left)):
             old, (low, high) = before.get(each.name, 0), stats.range_of(each)
             changes.append(ClassChange(each, each.bytes - old, (low - old, high - old)))
         return sorted((each for each in changes if any(each.range)), key=lambda each: -max(map(abs, each.range)))

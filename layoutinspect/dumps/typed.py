@@ -1,13 +1,13 @@
 """A dump's classes for a VM with value classes, where the type of a reference matters. A dump does not record it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from msgspec.structs import replace
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import descriptor_of
-from layoutinspect.classfile.shape import ACC_FINAL, ACC_STATIC, ACC_STRICT_INIT, ClassShape, Field
+from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_FINAL, ACC_STATIC, ACC_STRICT_INIT, ClassShape, Field
 from layoutinspect.classpath.globs import Filter
 from layoutinspect.classpath.loader import ClassPath
 from layoutinspect.classpath.source import Source
@@ -16,19 +16,23 @@ from layoutinspect.hprof.census import Census, DumpedClass
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.values import RECORD, Premises
 
-Held = Mapping[tuple[str, str], str]
-"""By class and field: the class of all that it refers to. In a dump with flat values, of those alone."""
+Held = Callable[[bool], Mapping[tuple[str, str], str]]
+"""By class and field: the class of all that it refers to. If given True, of the flat values alone."""
 
 
 class TypedShapes(Source):
     """Each class as its class file has it; or, without one, with the classes that its fields are seen to hold."""
 
-    def __init__(self, census: Census, library: Layouts, held: Held, records: frozenset[str]) -> None:
+    def __init__(self, census: Census, library: Layouts, held: Held | None, records: frozenset[str]) -> None:
         """`records` have no class files, and are to be value classes beside those that the `library` declares."""
         super().__init__("the heap dump", "")
-        self._census, self._known, self._held = census, library.classes, held
+        self._census, self._known = census, library.classes
         self._by_name = {each.name: each for each in census.classes.values()}
-        self._flat = set(held.values()) if census.has_flat_values else set()
+        self._held = dict(held(census.has_flat_values)) if held else {}
+        self._flat = set(self._held.values()) if census.has_flat_values else set()
+        self._abstract = self._superclasses_of(self._flat)
+        if held and records and census.has_flat_values:
+            self._held |= {field: name for field, name in held(False).items() if name in records}
         self._guesses: dict[str, None] = {}
         self._records = records
         self.of = cache(self._of)
@@ -73,8 +77,18 @@ class TypedShapes(Source):
         above = parent.name if parent else None
         fields = [self._typed(dumped, each, above == RECORD) for each in dumped.fields]
         loadable = tuple(each.descriptor for each in fields if each.descriptor[1:-1].replace("/", ".") in self._flat)
-        shape = ClassShape(dumped.name, above, 0, (*fields, *dumped.statics))
-        return replace(shape, is_value_class=dumped.name in self._flat, loadable_descriptors=loadable)
+        is_abstract = dumped.name in self._abstract
+        shape = ClassShape(dumped.name, above, ACC_ABSTRACT if is_abstract else 0, (*fields, *dumped.statics))
+        return replace(shape, is_value_class=is_abstract or dumped.name in self._flat, loadable_descriptors=loadable)
+
+    def _superclasses_of(self, values: set[str]) -> set[str]:
+        """Those outside the JDK, which can only be abstract value classes."""
+        found, classes = set(), self._census.classes
+        for each in (self._by_name[name] for name in values & self._by_name.keys()):
+            while (above := classes.get(each.superclass)) and not above.is_boot and above.name not in found:
+                found.add(above.name)
+                each = above
+        return found
 
     def _typed(self, dumped: DumpedClass, field: Field, is_in_record: bool) -> Field:
         name = self._held.get((dumped.name, field.name))

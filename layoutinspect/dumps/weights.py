@@ -72,6 +72,8 @@ def dump_estimates(
         choices = [Choice(heap.vm, []), *_to_try(vm, heap, workspace)]
         with scales(file, heap, choices, workspace, progress) as weigh:
             source, *projections = (weigh(each.vm, resting_on(heap, each)) for each in choices)
+        if workspace.value_globs and heap.vm.machine.has_value_classes:  # the change was not yet made in the dump
+            [source] = dump_stats(file, stated or (), **options | {"value": ()})
     for each in projections:
         if each.vm.spec != heap.vm.spec and (each.classes, each.ranges) == (source.classes, source.ranges):
             each.notes.append("No object changes its size on this VM, and nothing but objects is weighed.")

@@ -16,7 +16,8 @@ SOURCES = Path(__file__).with_name("java")
 PREVIEW = "28 --enable-preview"
 TIGHT = " -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0"  # no fillers, whose amount is chance
 ROWS = 50_000
-VALUES = ["Boxes$Point", "Boxes$Span"]
+RECORDS = ["Boxes$Point", "Boxes$Span"]
+VALUES = [*RECORDS, "Boxes$Unit", "Boxes$Metres"]
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_without_class_files_the_types_of_fields_are_said_to_be_guesses(on_25):
 
 def test_what_if_records_were_values(on_25, boxes, declared):
     assert_is_like(li.dump_estimates(on_25, classpath=boxes, value=VALUES).vms[0], declared[1])
-    assert "Boxes$Point" not in large(li.dump_estimates(on_25, value=VALUES).vms[0].classes)
+    assert "Boxes$Point" not in large(li.dump_estimates(on_25, value=RECORDS).vms[0].classes)
     for options, message in [
         ({"value": "Boxes$Row", "classpath": boxes}, "its field id is mutable"),
         ({"value": "Boxes$Row"}, "give it with -cp"),
@@ -89,6 +90,16 @@ def test_what_if_records_were_values(on_25, boxes, declared):
     ]:
         with pytest.raises(li.InputError, match=message):
             li.dump_estimates(on_25, **options)
+
+
+def test_what_if_on_a_vm_that_has_value_classes_already(on_28, boxes, declared):
+    estimates = li.dump_estimates(on_28[0], classpath=boxes, value=VALUES)
+    assert_is_like(estimates.source, on_28[1])
+    assert_is_like(estimates.vms[0], declared[1])
+    changes = {each.weight.name: each.change for each in estimates.changes(estimates.vms[0])}
+    assert changes["Boxes$Metres"] == -16 * ROWS  # none is left
+    assert sum(changes.values()) == estimates.vms[0].total - estimates.source.total
+    assert "Boxes$Point" not in large(li.dump_estimates(on_28[0], value=RECORDS).vms[0].classes)
 
 
 def test_a_dump_with_flat_values_is_weighed_as_its_jvm_does(on_28, declared):

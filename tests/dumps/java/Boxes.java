@@ -5,11 +5,13 @@ import java.util.*;
 public class Boxes {
     /*value*/ record Point(short x, short y) {}
     /*value*/ record Span(Point from, Point to) {}
+    static abstract /*value*/ class Unit {}
+    static final /*value*/ class Metres extends Unit { final int count; Metres(int count) { this.count = count; } }
     record Visit(Integer number, Instant when, LocalDate day, Span span) {}
 
     static class Row {
         Integer id; Long serial; Boolean flag; LocalDate day; Optional<String> note; LocalDateTime at;
-        Object any; volatile Integer counter; Point point;
+        Object any; volatile Integer counter; Point point; Metres far;
     }
 
     static Object kept;
@@ -28,6 +30,7 @@ public class Boxes {
             row.note = Optional.of("note");
             row.at = LocalDateTime.of(2020, 1, 1, 1, i % 60, 1);
             row.any = i % 2 == 0 ? (Object) (2000 + i) : "text";
+            row.far = new Metres(i);
             row.counter = 3000 + i;
             row.point = points[i] = new Point((short) i, (short) 1);
             Span span = new Span(new Point((short) 1, (short) i), new Point((short) 2, (short) i));
