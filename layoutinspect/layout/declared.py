@@ -17,7 +17,7 @@ from layoutinspect.errors import InputError
 
 _WILDCARD = re.compile(r"[*?[]")
 _ANONYMOUS = re.compile(r".*\$[0-9]+")
-_MOST_NAMED = 5
+_MOST_NAMED = 3
 
 
 class Refusal(Struct, frozen=True):

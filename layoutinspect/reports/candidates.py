@@ -64,7 +64,8 @@ def value_effects(layouts: Layouts, declared: Declared, classes: Iterable[ClassL
                 candidates.append(alone.candidate(name, holders.get(name, ())))
         except InputError:
             continue  # the report names it if it is a target, and else its holders
-    candidates.sort(key=lambda each: (-each.saving, -each.element_saving, each.name))
+    # A class without fields is mostly a home for static methods, and never instantiated.
+    candidates.sort(key=lambda each: (-each.saving, not plain.of(each.name).fields, -each.element_saving, each.name))
     costs.sort(key=lambda each: (each.saving, each.size_before - each.size, each.name))
     return ValueEffects(candidates, costs, declared.refused)
 

@@ -37,9 +37,7 @@ class Ranking:
         for (first, *others), saving in self._offers.items():
             text = _text(first, values)
             if others:
-                told = [f"{each.holder or 'Elsewhere'}: {_text(each, values)}" for each in others[:_MOST_TOLD]]
-                more = [f"And {len(others) - _MOST_TOLD} more."] if others[_MOST_TOLD:] else []
-                text = " ".join([text, "The saving needs these changes too.", *told, *more])
+                text = " ".join([text, "The saving needs these changes too.", *_told(others, values)])
             companions = tuple(Companion(each.kind, _name(each.holder)) for each in others)
             found.append(Suggestion(first.kind, _name(first.holder), saving, text, companions))
         return sorted(found, key=lambda each: (-each.saving, each.kind, each.holder or ""))
@@ -128,3 +126,15 @@ def _name(holder: Member | None) -> str | None:
 
 def _text(proposal: Proposal, values: bool) -> str:
     return " ".join(filter(None, (proposal.seen, proposal.values if values else "", proposal.change)))
+
+
+def _told(proposals: Sequence[Proposal], values: bool) -> Iterator[str]:
+    """Fields of one class, of which the same is said, share their sentences."""
+    alike = defaultdict(list)
+    for each in proposals:
+        owner, _, field = str(each.holder or "Elsewhere").rpartition(".")
+        alike[owner, _text(each, values)].append(field)
+    for (owner, text), fields in list(alike.items())[:_MOST_TOLD]:
+        yield f"{owner}{'.' if owner else ''}{', '.join(fields)}: {text}"
+    if untold := sum(map(len, list(alike.values())[_MOST_TOLD:])):
+        yield f"And {untold} more."
