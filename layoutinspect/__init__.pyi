@@ -37,6 +37,7 @@ from .errors import (
 from .escapes.sites import EscapeReport as EscapeReport, Scalar as Scalar, Site as Site, escape as escape
 from .findings import Findings as Findings, Unresolved as Unresolved
 from .gate.check import Checked as Checked, Outcome as Outcome, check as check
+from .gate.init import Initialised as Initialised, init as init
 from .gate.isolation import Distance as Distance
 from .gate.limits import Limit as Limit
 from .gate.scene import Scene as Scene, Verdict as Verdict

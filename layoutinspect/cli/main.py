@@ -16,7 +16,7 @@ from layoutinspect.cli.console import FAILED, say, say_stack
 from layoutinspect.errors import LayoutInspectError
 
 COMMANDS = (
-    *("show", "report", "diff", "check", "verify"),
+    *("show", "report", "diff", "init", "check", "verify"),
     *("new", "simulate", "mark", "run", "footprint"),
     *("klass", "escape", "heapdump", "plugins"),
 )

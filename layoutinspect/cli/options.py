@@ -15,7 +15,11 @@ VMOption = Annotated[
     ),
 ]
 PathsArgument = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Folders, archives, class files, .java files or a Java home.")
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATH]...",
+        help="Folders, archives, class files, .java files or a Java home. [default: the build, after init]",
+    ),
 ]
 TargetsArgument = Annotated[
     list[str],

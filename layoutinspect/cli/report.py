@@ -6,6 +6,7 @@ import typer
 from layoutinspect.cli import options
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
+from layoutinspect.cli.project import whole_build
 from layoutinspect.errors import InputError
 from layoutinspect.render import report as render
 from layoutinspect.render.words import as_csv
@@ -17,7 +18,7 @@ app = new_app()
 @command(app, (*DOCUMENT_FORMATS, "csv"))
 def report_(
     call: Call,
-    paths: options.PathsArgument,
+    paths: options.PathsArgument = None,
     vm: options.VMOption = None,
     sort: Annotated[
         Sort | None,
@@ -47,6 +48,7 @@ def report_(
 
     \b
     Examples:
+      layoutinspect report --top 20
       layoutinspect report target/classes -cp "lib/*" --top 20
       layoutinspect report app.jar --vm 25 --vm "25 -XX:+UseCompactObjectHeaders" --sort saving
       layoutinspect report app.jar --counts histogram.txt --sort waste
@@ -61,8 +63,9 @@ def report_(
 
     if advice and group_by and call.format == "csv":
         raise InputError("--advice is for classes, and with --group-by a CSV has only groups")
+    targets, inputs = (paths, call.options) if paths else whole_build(call.options)
     ranking = rank(
-        paths,
+        targets,
         vm or (),
         sort=sort,
         include=include or (),
@@ -71,7 +74,7 @@ def report_(
         top=top,
         counts=counts,
         histogram=histogram,
-        **call.options | {"value": value or ()},
+        **inputs | {"value": value or ()},
     )
     call.emit(
         lambda: render.document(ranking, advice),

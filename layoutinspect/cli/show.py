@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -5,6 +6,7 @@ import typer
 from layoutinspect.cli import options
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
+from layoutinspect.cli.project import class_path_for, whole_build
 from layoutinspect.inspection.show import show
 from layoutinspect.render import show as render
 
@@ -14,7 +16,14 @@ app = new_app()
 @command(app, (*DOCUMENT_FORMATS, "svg"))
 def show_(
     call: Call,
-    targets: options.TargetsArgument,
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help="A class or .java file, a class name, an array, an archive or a folder. "
+            "[default: the build, after init]",
+        ),
+    ] = None,
     vm: options.VMOption = None,
     add: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help='Try one more field, such as "int mask".')
@@ -39,6 +48,10 @@ def show_(
 
         return as_svg(results, fold)
 
-    results = show(targets, vm or (), add=add or (), drop=drop or (), **call.options | {"value": value or ()})
+    wanted, inputs = (targets, call.options) if targets else whole_build(call.options)
+    look = partial(show, wanted, vm or (), add=add or (), drop=drop or (), **inputs | {"value": value or ()})
+    results = look()
+    if targets and "classpath" not in inputs and (classpath := class_path_for(targets, results)):
+        results = look(classpath=classpath)
     call.emit(lambda: render.document(results, fold), json=lambda: render.as_json(results), svg=picture)
     finish(results)

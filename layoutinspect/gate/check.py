@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -17,11 +17,14 @@ from layoutinspect.errors import InputError, LayoutInspectError, PluginError, VM
 from layoutinspect.files import PathLike, locked_folder
 from layoutinspect.findings import Findings
 from layoutinspect.gate.baseline import REMEDY, Baseline, read_baseline, read_for_update, write_baseline
-from layoutinspect.gate.config import DEFAULT_CONFIG, Config, Rule, read_config
+from layoutinspect.gate.builds.settings import DEFAULT_CONFIG, nearest_config
+from layoutinspect.gate.config import Config, Rule, read_config
 from layoutinspect.gate.history import History
 from layoutinspect.gate.limits import Limit
 from layoutinspect.gate.modules import Modules
 from layoutinspect.gate.scene import Scene, Verdict
+from layoutinspect.gate.sources import SourceTree
+from layoutinspect.gate.strict import strays
 from layoutinspect.gate.update import Measured, accepted, updated
 from layoutinspect.reports.diff import Change
 from layoutinspect.reports.report import report_on
@@ -31,6 +34,9 @@ from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.registry import Registry, crash_in_words
 from layoutinspect.vm.spec import resolve_vms
 from layoutinspect.workspace import Options, Paths, VMs, Workspace, as_list
+
+if TYPE_CHECKING:
+    from layoutinspect.gate.builds.build import Build
 
 
 class Outcome(Struct, kw_only=True):
@@ -75,23 +81,30 @@ class Checked(Findings, kw_only=True):
 
 
 def check(
-    paths: Paths,
-    config: PathLike = DEFAULT_CONFIG,
+    paths: Paths | None = None,
+    config: PathLike | None = None,
     *,
     update: bool = False,
     vm: VMs = (),
     **options: Unpack[Options],
 ) -> list[Checked]:
-    """One result for each VM of the config, or of `vm`. `update` first writes the baseline, if nothing is missing."""
+    """One result for each VM of the config, or of `vm`. `update` first writes the baseline, if nothing is missing.
+
+    Without `paths` it checks the build that the config names, and may start Maven or Gradle to ask about it.
+    """
     options["plugins"] = list(options.get("plugins", ()))
-    settings = read_config(config, Registry(options["plugins"]))
-    targets, chosen = list(map(Path, as_list(paths))), as_list(vm)
-    if not all(map(os.fspath, as_list(paths))):  # as a Path it would be the current folder
+    settings = read_config(config_for(paths, config), Registry(options["plugins"]))
+    given, chosen = [] if paths is None else as_list(paths), as_list(vm)
+    if not all(map(os.fspath, given)):  # as a Path it would be the current folder
         raise InputError("a path to check is empty; is a variable not set?")
     if update and settings.baseline is None:
         raise InputError(f'{settings.path}: --update needs baseline = "layout-baseline.json" above the first [[rule]]')
     if update and chosen and settings.vms:
         raise InputError(f"{settings.path}: --update writes the baseline for all of its vms, so leave --vm out")
+    build = _build_of(settings) if paths is None else None
+    targets = build.classes if build else list(map(Path, given))
+    if build:
+        options["classpath"] = [*as_list(options.get("classpath", ())), *build.libraries]
     try:
         workspace = Workspace(targets, chosen or settings.vms, lambdas="all", **options)
         _refuse_stray_vms(settings, workspace)
@@ -103,7 +116,7 @@ def check(
         raise InputError(f"{settings.path}: no rule is for {quoted(each.spec for each in workspace.vms)}")
     if path := settings.baseline:
         try:
-            modules = Modules(path, targets)
+            modules = Modules(path, targets, is_whole_build=build is not None)
             if update:
                 _update(path, runs, modules)
             baseline = read_baseline(path)
@@ -113,9 +126,27 @@ def check(
         except InputError as error:
             for result in results:
                 result.problems.append(Problem(label_of(path), str(error).removeprefix(f"{path}: "), str(path)))
+    sources = SourceTree(settings.path.parent, build.source_of if build else None)
     for run in runs:
         run.judge()
+        run.result.notes += build.notes if build else ()
+        for outcome in run.result.outcomes:
+            outcome.verdicts = [each if each.passed else sources.placed(each) for each in outcome.verdicts]
     return results
+
+
+def config_for(paths: Paths | None, config: PathLike | None) -> Path:
+    if config is not None:
+        return Path(config)
+    return nearest_config() if paths is None else Path(DEFAULT_CONFIG)
+
+
+def _build_of(config: Config) -> "Build":
+    from layoutinspect.gate.builds.build import Build
+
+    if config.build is None:
+        raise InputError(f'{config.path}: give a path to check, or name the build with build = "maven" or "gradle"')
+    return Build(config.build).current()
 
 
 class _Run:
@@ -177,6 +208,18 @@ class _Run:
                     limit, self._in_baseline(rule, outcome, classes) if limit.needs_baseline else classes, outcome
                 )
                 self.result.outcomes.append(outcome)
+            if self._config.strict:
+                self.result.outcomes.append(self._strictly(rule, matched))
+
+    def _strictly(self, rule: Rule, covered: list[str]) -> Outcome:
+        outcome = Outcome(rule=rule.number, classes=rule.classes.include, key="strict", limit="strict = true")
+        names = [name for name in covered if self._baseline_knows_lambdas or not lambda_name(name)]
+        classes = [each for each in map(self._classes.get, names) if each]
+        history = self.scene.history
+        outcome.complete = bool(history) and rule.number not in self._unsound and all(map(self._by_name.get, names))
+        if history:
+            outcome.checked, outcome.verdicts = len(classes), list(strays(history, classes, rule.classes))
+        return outcome
 
     def _choose(self, names: list[str]) -> list[str]:
         self._names = names
@@ -222,7 +265,7 @@ class _Run:
             if matches_any(glob, new) and not matches_any(glob, (each.name for each in known)):
                 outcome.complete = False
                 self._fault(rule.number, f'the baseline has none of the classes of "{glob}"; {REMEDY}')
-        if new and outcome.complete:
+        if new and outcome.complete and not self._config.strict:
             self._note(rule, new, "not in the baseline, so growth goes unnoticed until --update")
         if shrunk := [each.name for each in known if each.size < history.stored_size(each.name)]:
             self._note(rule, shrunk, "smaller than in the baseline; --update holds on to the gain")

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from layoutinspect.classpath.globs import Filter
 from layoutinspect.errors import InputError, PluginError
-from layoutinspect.files import PathLike, read_text
+from layoutinspect.files import PathLike
+from layoutinspect.gate.builds.settings import KEYS, BuildSettings, build_settings, read_table
 from layoutinspect.gate.limits import Limit, texts
 from layoutinspect.reports.stored import spec_key
 from layoutinspect.vm.registry import Registry, crash_in_words
 
 Kinds = Sequence[type[Limit]]
 
-DEFAULT_CONFIG = "layoutinspect.toml"
-MAX_MEBIBYTES = 4
 EXAMPLE = """\
 vms = ["17", "25 -XX:+UseCompactObjectHeaders"]
 baseline = "layout-baseline.json"  # write it with --update, and commit it
@@ -25,8 +24,7 @@ classes = "*"   # a glob on binary names, such as "com.acme.cache.*"
 max-growth = 0  # also: size, min-size, max-size, max-waste, isolate, max-footprint
 """
 
-_PASTED_MARKS = {"\N{LEFT DOUBLE QUOTATION MARK}": "curly quotation marks", "\N{NO-BREAK SPACE}": "a no-break space"}
-_TOP_KEYS = ("vms", "baseline", "rule")
+_TOP_KEYS = ("vms", "baseline", "strict", *KEYS, "rule")
 
 
 class MissingConfigError(InputError):
@@ -48,20 +46,17 @@ class Config(NamedTuple):
     vms: tuple[str, ...]
     baseline: Path | None
     rules: list[Rule]
+    strict: bool
+    build: BuildSettings | None
 
 
 def read_config(path: PathLike, registry: Registry) -> Config:
-    import tomllib
-
     file = Path(path)
     if not os.path.exists(file):  # noqa: PTH110 (never raises)
         raise MissingConfigError(f"{file}: there is no such config file")
-    text = read_text(file, "a config", MAX_MEBIBYTES)
+    table = read_table(file)
     try:
-        return _config(file, tomllib.loads(text), registry)
-    except (ValueError, RecursionError) as error:  # tomllib lets a ValueError through for an endless number
-        hint = "".join(f"; it has {what}" for mark, what in _PASTED_MARKS.items() if mark in text)
-        raise InputError(f"{file}: not valid TOML: {error}{hint}") from None
+        return _config(file, table, registry)
     except InputError as error:
         raise InputError("; ".join([f"{file}: {error}", *map(str, registry.broken)])) from None
 
@@ -72,6 +67,10 @@ def _config(path: Path, table: Mapping[str, object], registry: Registry) -> Conf
     baseline, tables = table.get("baseline"), table.get("rule")
     if baseline is not None and not (isinstance(baseline, str) and baseline.strip() and baseline.isprintable()):
         raise InputError(f'baseline must be a path such as "layout-baseline.json", not {baseline!r}')
+    if not isinstance(strict := table.get("strict", False), bool):
+        raise InputError(f"strict must be true or false, not {strict!r}")
+    if strict and baseline is None:
+        raise InputError('strict needs baseline = "layout-baseline.json" above the first [[rule]]')
     if not tables:
         raise InputError("it has no [[rule]], so nothing would be checked")
     if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
@@ -84,7 +83,8 @@ def _config(path: Path, table: Mapping[str, object], registry: Registry) -> Conf
             raise InputError(f"rule {number}: {error}") from None
     if "vms" not in table and (rule := next((rule for rule in rules if rule.vms), None)):
         raise InputError(f"rule {rule.number}: its vms must be among those listed above the first [[rule]]")
-    return Config(path, _vms(table), path.parent / baseline if baseline else None, rules)
+    baseline_path = path.parent / baseline if baseline else None
+    return Config(path, _vms(table), baseline_path, rules, strict, build_settings(path, table))
 
 
 def _rule(number: int, table: Mapping[str, object], kinds: Kinds, has_baseline: bool) -> Rule:

@@ -20,7 +20,8 @@ _VERSION = re.compile(r"-[0-9][^/]*(?=\.\w+$)")
 class Modules:
     """A module is named by its class folder or its archive, from the baseline's folder and without a version."""
 
-    def __init__(self, baseline: Path, targets: Sequence[Path]) -> None:
+    def __init__(self, baseline: Path, targets: Sequence[Path], is_whole_build: bool = False) -> None:
+        self._is_whole_build = is_whole_build
         self._top = baseline.resolve().parent
         self._label = cache(self._label_of)
         self._targets = [self._label(os.fspath(each).removesuffix("*")) for each in targets]
@@ -33,6 +34,8 @@ class Modules:
     def own(self, baseline: Baseline, built: Collection[str]) -> set[str | None]:
         """The modules that this build stands for. None is that of the entries with no mark."""
         sized = {name: entry.module for name, entry in baseline.classes.items() if entry.size}
+        if self._is_whole_build:
+            return set(sized.values())
         listed, present = Counter(sized.values()), Counter(module for name, module in sized.items() if name in built)
         own: set[str | None] = {
             module for module in listed if module and (self._is_target(module) or 2 * present[module] > listed[module])

@@ -38,6 +38,9 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """In the baseline, if it was another."""
     call: str | None = None
     """If the sizes are deep ones: the call that made the objects."""
+    source: str | None = None
+    """Of a violation: the file that declares the field or the class, from the config's folder."""
+    line: int | None = None
 
 
 class Call(NamedTuple):

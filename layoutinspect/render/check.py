@@ -1,6 +1,9 @@
 """`check` as a document and as data."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from layoutinspect.errors import some_of
 from layoutinspect.gate.check import Checked, Outcome
@@ -9,7 +12,10 @@ from layoutinspect.gate.scene import Verdict
 from layoutinspect.render import json
 from layoutinspect.render.document import COMMENT_BYTES, Block, Caveats, Document, Heading, Lines, Paragraph, Table
 from layoutinspect.render.explain import advice_in_words, changes_in_words, failures_in_words
-from layoutinspect.render.words import caveat_lines, count, marked, marked_if_estimated, vm_lines
+from layoutinspect.render.words import caveat_lines, count, marked, marked_if_estimated, printable, vm_lines
+
+if TYPE_CHECKING:
+    from layoutinspect.gate.init import Initialised
 
 _MOST_NAMES = 10
 
@@ -56,6 +62,22 @@ def _verdict_first(results: Sequence[Checked]) -> Iterator[Block]:
     yield Lines([line for result in results for line in vm_lines(result)])
 
 
+def init_in_words(done: "Initialised") -> str:
+    top, width = done.config.parent.resolve(), max(map(len, done.modules))
+    lines = [
+        f"{name:<{width}}  {', '.join(Path(os.path.relpath(each, top)).as_posix() for each in folders)}"
+        for name, folders in done.modules.items()
+    ]
+    lines += (f"Note: {note}" for note in done.notes)
+    if done.baseline:
+        classes = count(len({each.name for result in done.results for each in result.accepted}), "class", "classes")
+        lines.append(f"Wrote {done.config} and {done.baseline}: {classes} in {count(len(done.modules), 'module')}.")
+        lines.append("Commit both, and run `layoutinspect check` after each build.")
+    else:
+        lines.append(f"Wrote {done.config}, but no baseline. Mend or exclude what fails, then run `check --update`.")
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
 def status(outcome: Outcome) -> str:
     return "FAIL" if outcome.violations else "ok" if outcome.complete else "ERROR"
 
@@ -86,6 +108,8 @@ def details(verdict: Verdict) -> Iterator[str]:
         yield f"Since the baseline ({verdict.old_size:,} bytes): {changes_in_words(verdict.name, verdict.fields)}."
     elif verdict.old_size not in (None, verdict.size) and not verdict.call:
         yield f"Since the baseline ({verdict.old_size:,} bytes) no field changed; @Contended or the JDK's classes did."
+    if verdict.source:
+        yield f"At {verdict.source}:{verdict.line}"
     if verdict.advice:
         yield f"It would be {advice_in_words(verdict.name, verdict.advice)}."
     yield from map(_distance, verdict.distances)

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from layoutinspect.gate.check import Checked
 from layoutinspect.gate.scene import Verdict
-from layoutinspect.gate.sources import SourceTree
 from layoutinspect.render.check import details, document, headline, title
 from layoutinspect.render.explain import failures_in_words
 from layoutinspect.render.text import as_text
@@ -59,14 +58,13 @@ def _totalled(root: Element) -> bytes:
 
 def as_github(results: Sequence[Checked], config: Path) -> bytes:
     """The text report, then workflow commands. An annotation is at the class's source, or else at the config."""
-    tree = SourceTree(config.parent)
     failures, violations = failures_in_words(results), _violations(results)
     total = len(failures) + len(violations)
     room = total if total <= _MOST_ANNOTATIONS else _MOST_ANNOTATIONS - 1
     commands = [_command(config, None, "layoutinspect", [failure]) for failure in failures[:room]]
     for heading, verdict in violations[: room - len(commands)]:
-        file, line = tree.locate(verdict.name, _culprit(verdict)) or (config, None)
-        commands.append(_command(file, line, heading, [headline(verdict), *details(verdict)]))
+        file = config.parent / verdict.source if verdict.source else config
+        commands.append(_command(file, verdict.line, heading, [headline(verdict), *details(verdict)]))
     if total > room:
         commands.append(_command(config, None, "layoutinspect", [f"And {total - room:,} more; the log lists them."]))
     return "".join([no_commands(as_text(document(results))), *commands]).encode()
@@ -83,12 +81,6 @@ def _violations(results: Sequence[Checked]) -> list[tuple[str, Verdict]]:
         for result in results
     )
     return [each for row in zip_longest(*columns) for each in row if each]
-
-
-def _culprit(verdict: Verdict) -> str:
-    grown = (each.name for each in verdict.fields if each.bytes > 0 and each.declared_by == verdict.name)
-    shared = (name for each in verdict.distances if each.shared_at for name in (each.first, each.second))
-    return next((name for name in (*grown, *shared) if not name.startswith("(")), "")
 
 
 def _command(file: Path, line: int | None, heading: str, lines: Sequence[str]) -> str:

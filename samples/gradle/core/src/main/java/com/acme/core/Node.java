@@ -1,0 +1,5 @@
+package com.acme.core;
+
+public class Node {
+    protected Node next;
+}

@@ -1,0 +1,6 @@
+rootProject.name = "layout-gate-sample"
+include("core", "cache")
+
+dependencyResolutionManagement {
+    repositories { mavenCentral() }
+}
