@@ -4,20 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from layoutinspect.classfile.descriptors import PRIMITIVE_DESCRIPTORS
 from layoutinspect.classpath.archive import SUFFIXES
 from layoutinspect.cli.console import say
 from layoutinspect.errors import InputError
 from layoutinspect.gate.builds.settings import nearest_build
-from layoutinspect.workspace import Options, as_list
-
-if TYPE_CHECKING:
-    from layoutinspect.inspection.show import Shown
+from layoutinspect.workspace import Options, Workspace, as_list
 
 _PATH_SUFFIXES = (".class", ".java", *SUFFIXES)
-_JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
 def whole_build(options: Options) -> tuple[list[Path], Options]:
@@ -29,24 +23,28 @@ def whole_build(options: Options) -> tuple[list[Path], Options]:
     return build.classes, options | {"classpath": [*as_list(options.get("classpath", ())), *build.libraries]}
 
 
-def class_path_for(targets: Sequence[str], without: Sequence["Shown"]) -> list[Path]:
-    """The build's, if the targets are names that may mean its classes. `without` is what they gave without it."""
-    if any(os.path.lexists(each) or each.endswith(_PATH_SUFFIXES) or re.search(r"[/\\*]", each) for each in targets):
-        return []
+def with_class_path(targets: Sequence[str], vm: Sequence[str], options: Options) -> Options:
+    """The build's, if there is none and the targets are names that may mean its classes."""
     names = [each for each in targets if not each.startswith("java.")]
-    if not names or not (settings := nearest_build()):
-        return []
+    if "classpath" in options or any(map(_is_path, targets)) or not names or not (settings := nearest_build()):
+        return options
     from layoutinspect.gate.builds.build import Build, has_class_called
 
-    shown = (each.layout.name for result in without for each in result.classes)
-    is_jdk = all(result.complete for result in without) and all(map(_is_of_the_jdk, shown))
-    if is_jdk and not has_class_called(settings, [each for each in names if each.isidentifier()]):
-        return []
+    if _are_of_the_jdk(names, vm, options) and not has_class_called(settings, list(filter(str.isidentifier, names))):
+        return options
     build = Build(settings)
     if fault := build.fault:
         say("warning", fault)
-    return [*build.classes, *build.libraries]
+    return options | {"classpath": [*build.classes, *build.libraries]}
 
 
-def _is_of_the_jdk(name: str) -> bool:
-    return name.startswith(_JDK_PACKAGES) or name.partition("[")[0] in PRIMITIVE_DESCRIPTORS
+def _is_path(target: str) -> bool:
+    return os.path.lexists(target) or target.endswith(_PATH_SUFFIXES) or bool(re.search(r"[/\\*]", target))
+
+
+def _are_of_the_jdk(names: Sequence[str], vm: Sequence[str], options: Options) -> bool:
+    bare = Workspace((), vm, **options)
+    try:
+        return all(bare.resolve(name, bare.vms[0]) for name in names)
+    except InputError:
+        return False

@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -6,7 +5,7 @@ import typer
 from layoutinspect.cli import options
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
-from layoutinspect.cli.project import class_path_for, whole_build
+from layoutinspect.cli.project import whole_build, with_class_path
 from layoutinspect.inspection.show import show
 from layoutinspect.render import show as render
 
@@ -48,10 +47,9 @@ def show_(
 
         return as_svg(results, fold)
 
-    wanted, inputs = (targets, call.options) if targets else whole_build(call.options)
-    look = partial(show, wanted, vm or (), add=add or (), drop=drop or (), **inputs | {"value": value or ()})
-    results = look()
-    if targets and "classpath" not in inputs and (classpath := class_path_for(targets, results)):
-        results = look(classpath=classpath)
+    wanted, inputs = (
+        (targets, with_class_path(targets, vm or (), call.options)) if targets else whole_build(call.options)
+    )
+    results = show(wanted, vm or (), add=add or (), drop=drop or (), **inputs | {"value": value or ()})
     call.emit(lambda: render.document(results, fold), json=lambda: render.as_json(results), svg=picture)
     finish(results)

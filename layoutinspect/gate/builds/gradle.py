@@ -18,7 +18,7 @@ class Gradle(Tool):
     markers = ("settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle")
     output = "build"
     goal = "classes"
-    build_files = r".*\.(gradle|kts|properties|props|toml|lock|lockfile|jar)|(?i:version).*"
+    build_files = r"(?!layoutinspect).*\.(gradle|kts|properties|props|toml|lock|lockfile|jar)|(?i:version).*"
     variables = ("JAVA_HOME", "GRADLE_", "ORG_GRADLE_PROJECT_")
 
     def ask(self, scratch: Path) -> Answer:
