@@ -26,16 +26,27 @@ def whole_build(options: Options) -> tuple[list[Path], Options]:
 def with_class_path(targets: Sequence[str], vm: Sequence[str], options: Options) -> Options:
     """The build's, if there is none and the targets are names that may mean its classes."""
     names = [each for each in targets if not each.startswith("java.")]
-    if "classpath" in options or any(map(_is_path, targets)) or not names or not (settings := nearest_build()):
+    if "classpath" in options or any(map(_is_path, targets)) or not names:
         return options
+    try:
+        classpath = _class_path(names, vm, options)
+    except InputError as error:
+        say("warning", f"the build's class path is not used: {error}")
+        return options
+    return options | {"classpath": classpath}
+
+
+def _class_path(names: Sequence[str], vm: Sequence[str], options: Options) -> list[Path]:
+    if not (settings := nearest_build()):
+        return []
     from layoutinspect.gate.builds.build import Build, has_class_called
 
     if _are_of_the_jdk(names, vm, options) and not has_class_called(settings, list(filter(str.isidentifier, names))):
-        return options
+        return []
     build = Build(settings)
     if fault := build.fault:
         say("warning", fault)
-    return options | {"classpath": [*build.classes, *build.libraries]}
+    return [*build.classes, *build.libraries]
 
 
 def _is_path(target: str) -> bool:

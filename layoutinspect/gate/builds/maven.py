@@ -46,6 +46,7 @@ class Maven(Tool):
                         module.libraries += modules[int(path.parent.name)].classes
                     elif path.suffix != ".pom":
                         module.libraries.append(str(path))
+                module.libraries += _test_classes_for(projects[number], projects)
         return Answer(
             modules=modules,
             logic=[str(self.root / ".mvn")],
@@ -147,6 +148,15 @@ def _write_stand_in(projects: list[Element], versions: Mapping[str, str], scratc
     SubElement(top, "profiles").extend(_element("profile", id=each) for each in profiles)
     ElementTree.ElementTree(top).write(scratch / "pom.xml", "utf-8")
     return scratch / "pom.xml"
+
+
+def _test_classes_for(project: Element, projects: list[Element]) -> list[str]:
+    """Of the siblings whose test jars it compiles against."""
+    needed = _needed(project)
+    wanted = {
+        _key(each) for each in needed if _text(each, "type") == "test-jar" or _text(each, "classifier") == "tests"
+    }
+    return [_text(each, "build/testOutputDirectory") for each in projects if _key(each) in wanted]
 
 
 def _needed(project: Element) -> list[Element]:

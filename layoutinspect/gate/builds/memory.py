@@ -53,7 +53,7 @@ def _file(tool: Tool) -> Path:
 
 
 def _fingerprint(tool: Tool, answer: Answer) -> str:
-    variables = sorted(each for each in os.environ.items() if each[0].startswith(tool.variables))
+    variables = sorted((name, text.split()) for name, text in os.environ.items() if name.startswith(tool.variables))
     libraries = sorted({each for module in answer.modules for each in module.libraries if each.endswith(".jar")})
     outputs = tuple(module.output for module in answer.modules)
     missing = [each for each in libraries if not each.startswith(outputs) and not Path(each).exists()]

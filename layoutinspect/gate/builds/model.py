@@ -1,6 +1,7 @@
 """What a build tool is asked, and what it answers. Every path in an answer is absolute."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from layoutinspect.errors import InputError
 PROGRAM_VARIABLE = "LAYOUTINSPECT_BUILD_TOOL"
 SOURCE_SUFFIXES = (".java", ".kt", ".scala", ".groovy")
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MINUTES = 15
 _MOST_LINES = 15
 
@@ -105,7 +107,11 @@ class Tool(ABC):
             raise ToolError(f"{failure}: no answer after {_MINUTES} minutes") from None
         if done.returncode:
             failed = ToolError(f"{failure}: {program[-1]} exited with {done.returncode}")
-            lines = (line for line in done.stdout.splitlines() if line.strip() and not line.startswith("\tat "))
+            lines = (
+                line
+                for line in _COLOUR.sub("", done.stdout).splitlines()
+                if line.strip() and not line.startswith("\tat ")
+            )
             failed.stack = [f"\t{line}" for line in lines][-_MOST_LINES:]
             raise failed
 

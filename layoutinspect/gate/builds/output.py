@@ -13,7 +13,7 @@ from layoutinspect.classfile.code import source_file
 from layoutinspect.classfile.reader import ClassFile
 from layoutinspect.classpath.folder import Folder
 from layoutinspect.classpath.globs import Filter
-from layoutinspect.classpath.source import NOT_CLASSES, class_name_of
+from layoutinspect.classpath.source import NOT_CLASSES, class_name_of, entry_of
 from layoutinspect.errors import InputError
 from layoutinspect.files import read_text
 from layoutinspect.gate.builds.model import SOURCE_SUFFIXES, Module, sources_below
@@ -75,36 +75,40 @@ class Output:
                 yield Fault(file, "has no class")
 
     def source_of(self, name: str) -> Path | None:
-        wanted = name.replace(".", "/") + ".class"
-        origin = next((self._origin(folder, entry) for folder, entry in self._files if entry == wanted), None)
-        return Path(origin) if isinstance(origin, str) else None
+        wanted = entry_of(name), entry_of(name.partition("$")[0])
+        origins = (self._origin(folder, entry) for folder, entry in self._files if entry in wanted)
+        return next((Path(each) for each in origins if isinstance(each, str)), None)
 
     def _origin(self, folder: Folder, entry: str) -> str | Fault | None:
-        """None for what a tool or another language made."""
+        """None for what a tool or another language made, and for a nested class, which its outer one stands for."""
         path = entry.removesuffix(".class")
-        if found := self._by_path.get(path) or self._by_path.get(path.partition("$")[0]):
+        if (found := self._by_path.get(path) or self._by_path.get(path.partition("$")[0])) or "$" in path:
             return found
         try:
             name = source_file(ClassFile(folder.read(entry)))
         except InputError:
             return None  # reading the classes reports it
         version, package, simple_name = _CLASS_PATH.findall(path)[0]
-        if name is None:
-            if "$" in simple_name:
-                return None
-            name = f"{simple_name}.java"
+        if name is None:  # compiled with -g:none, or a facade of Kotlin's
             beside = (file for each, file in self._by_path.items() if each.rpartition("/")[0] == package)
-            if found := next((file for file in beside if simple_name in _declared_in(file)), None):
+            found = next((file for file in beside if simple_name in _declared_in(file)), None)
+            if found or not all(file.endswith(".java") for file in self._sources):
                 return found
-        name = name.rpartition("/")[2]
+        name = (name or f"{simple_name}.java").rpartition("/")[2]
         if not name.endswith(SOURCE_SUFFIXES):
             return None
         if not version and (found := self._by_path.get(f"{package}/{name}".rpartition(".")[0].lstrip("/"))):
             return found
-        # A source need not lie in the folder of its package.
-        namesakes = [file for file in self._by_name[name] if _package_of(file) == package.replace("/", ".")]
         gone = Fault(str(folder.root / entry), f"is left over from {name}, which is gone", needs_cleaning=True)
-        return max(namesakes, key=lambda file: version in file.removeprefix(self.module.folder), default=gone)
+        return self._elsewhere(name, package.split("/") if package else [], version) or gone
+
+    def _elsewhere(self, name: str, package: list[str], version: str) -> str | None:
+        """A source need not lie in the folder of its package, and one of Scala can hold several packages."""
+        declared = {file: _packages_in(file) for file in self._by_name[name]}
+        fitting = [file for file, parts in declared.items() if parts == package]
+        if not fitting and name.endswith(".scala"):
+            fitting = [file for file, parts in declared.items() if set(package) <= set(parts)]
+        return max(fitting, key=lambda file: version in file.removeprefix(self.module.folder), default=None)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -138,6 +142,6 @@ def _declared_in(file: str) -> list[str]:
     return _DECLARATION.findall(_code(file))
 
 
-def _package_of(file: str) -> str:
-    clauses = re.findall(r"\bpackage\s+(?:object\s+)?([\w.`]+)", _code(file))
-    return ".".join(clauses if file.endswith(".scala") else clauses[:1]).replace("`", "")
+def _packages_in(file: str) -> list[str]:
+    """The parts of the names in its package clauses."""
+    return re.findall(r"\w+", " ".join(re.findall(r"\bpackage\s+(?:object\s+)?([\w.`]+)", _code(file))))
