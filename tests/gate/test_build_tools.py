@@ -47,6 +47,11 @@ def pom(folder, body="", parent=".."):
     write(f"{folder}/pom.xml", f"<project>{head}<artifactId>{name}</artifactId>{body}</project>")
 
 
+def needs(coordinates):
+    parts = zip(("groupId", "artifactId", "version"), coordinates.split(":"), strict=True)
+    return f"<dependency>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in parts)}</dependency>"
+
+
 def test_an_unusual_maven_reactor_that_was_only_compiled(tmp_path, monkeypatch):
     mvn = maven(monkeypatch)
     enter_sample("maven", tmp_path, monkeypatch)
@@ -54,19 +59,27 @@ def test_an_unusual_maven_reactor_that_was_only_compiled(tmp_path, monkeypatch):
     profiles = "".join(
         f"<profile><id>{each}</id><modules><module>{each}</module></modules></profile>" for each in ("group", "off")
     )
-    edit("pom.xml", "<module>layout-gate</module>", "<module>texts</module><module>api</module>")
+    edit(
+        "pom.xml",
+        "<module>layout-gate</module>",
+        "<module>texts</module><module>api</module><module>slf4j-api</module>",
+    )
     edit("pom.xml", "</build>", f"</build><profiles>{profiles}</profiles>")
     edit("cache/pom.xml", "3.17.0", "${lang}")
     write(".mvn/maven.config", "-Dlang=3.17.0")
-    pom("texts")
+    pom("slf4j-api", "<groupId>org.slf4j</groupId>")
+    write("slf4j-api/src/main/java/org/slf4j/Logger.java", "package org.slf4j; interface Logger {}")
+    pom(
+        "texts", f"<dependencies>{needs('org.slf4j:slf4j-api:1.0')}{needs('org.slf4j:slf4j-nop:1.7.36')}</dependencies>"
+    )
     write("texts/src/main/resources/Template.java", "class Template {}")
     pom("api")
     write("api/src/main/java/module-info.java", "module api {}")
     pom("group", "<packaging>pom</packaging><modules><module>deep one</module></modules>")
     pom(
         "group/deep one",
-        """<dependencies><dependency><groupId>com.acme</groupId><artifactId>cache</artifactId><version>1.0</version>
-        </dependency></dependencies><build><directory>../../out</directory><sourceDirectory>code</sourceDirectory>
+        f"""<dependencies>{needs("com.acme:cache:1.0")}</dependencies>
+        <build><directory>../../out</directory><sourceDirectory>code</sourceDirectory>
         <plugins><plugin><artifactId>maven-compiler-plugin</artifactId>
         <configuration><excludes><exclude>**/Off*.java</exclude></excludes></configuration></plugin></plugins></build>""",
         "../..",
@@ -76,7 +89,7 @@ def test_an_unusual_maven_reactor_that_was_only_compiled(tmp_path, monkeypatch):
     mvn("-Pgroup", "compile")
 
     said = cli("init", "--build-arg=-Pgroup").stdout
-    assert "deep-one  out/classes" in said
+    assert "deep-one   out/classes" in said
     assert "The profile off is off, which leaves out off" in said
     assert {name: each["size"] for name, each in baseline().items() if "size" in each} == {
         "com.acme.cache.Entry": [24, 16],
@@ -88,7 +101,10 @@ def test_an_unusual_maven_reactor_that_was_only_compiled(tmp_path, monkeypatch):
 
     write(".mvn/maven.config", "-Dlang=3.12.0")
     assert cli_json("show", "Hits")[0]["classes"][0]["size"] == 32
-    assert "commons-lang3-3.12.0.jar" in Path("target/layoutinspect/build.json").read_text()
+    answer = Path("target/layoutinspect/build.json").read_text()
+    assert "commons-lang3-3.12.0.jar" in answer
+    assert "slf4j-nop-1.7.36.jar" in answer
+    assert "slf4j-api-1.7.36.jar" not in answer  # the module takes its place
 
 
 def test_the_gradle_recipe_and_then_an_unusual_build(tmp_path, monkeypatch):

@@ -125,16 +125,19 @@ def _left_out(project: Element) -> Iterator[str]:
 
 def _write_stand_in(projects: list[Element], versions: Mapping[str, str], scratch: Path) -> Path:
     """Maven resolves a sibling's jar only in a run that compiles it. Here the modules need each other's POMs alone."""
+    uses = {_key(it): [_key(each) for each in _needed(it) if _is_sibling(each, versions)] for it in projects}
     for number, project in enumerate(projects):
         pom = _pom()
         pom.extend(each for each in project if each.tag in _FOR_RESOLVING)
         SubElement(pom, "build").extend(project.findall("build/extensions"))
-        dependencies = SubElement(pom, "dependencies")
+        dependencies, siblings = SubElement(pom, "dependencies"), _reached(_key(project), uses)
         for each in _needed(project):
             if _is_sibling(each, versions):
                 kept = [part for part in each if part.tag not in ("type", "classifier", "version")]
                 each = _element("dependency", type="pom", version=versions[_key(each)])
                 each.extend(kept)
+            else:
+                _exclude(each, siblings)
             dependencies.append(each)
         (scratch / str(number)).mkdir()
         ElementTree.ElementTree(pom).write(scratch / str(number) / "pom.xml", "utf-8")
@@ -148,6 +151,22 @@ def _write_stand_in(projects: list[Element], versions: Mapping[str, str], scratc
     SubElement(top, "profiles").extend(_element("profile", id=each) for each in profiles)
     ElementTree.ElementTree(top).write(scratch / "pom.xml", "utf-8")
     return scratch / "pom.xml"
+
+
+def _reached(start: str, uses: Mapping[str, list[str]]) -> list[str]:
+    reached = [start]
+    for key in reached:
+        reached += [each for each in uses[key] if each not in reached]
+    return reached
+
+
+def _exclude(library: Element, siblings: list[str]) -> None:
+    """A library may need a release of a sibling. In the real build, the sibling takes its place."""
+    exclusions = library.find("exclusions")
+    if exclusions is None:
+        exclusions = SubElement(library, "exclusions")
+    for group, _, artifact in (each.partition(":") for each in siblings):
+        exclusions.append(_element("exclusion", groupId=group, artifactId=artifact))
 
 
 def _test_classes_for(project: Element, projects: list[Element]) -> list[str]:
