@@ -212,7 +212,7 @@ def test_a_tool_that_fails_or_is_missing_is_never_green(monkeypatch):
     write("gradlew", "echo Could not compile settings; exit 1")
     assert "exited with 1\n\tCould not compile settings" in failure("check", "--junit", "layout.xml")
     assert "could not describe the build" in Path("layout.xml").read_text()
-    assert "class path is not used" in failure("show", "Unknown")
+    assert "class path is not used" in failure("show", "a.Absent")
     write("gradlew", "exit 0")
     assert "named no module" in failure("check")
     Path("gradlew").unlink()
