@@ -17,7 +17,7 @@ from layoutinspect.errors import LayoutInspectError
 from layoutinspect.pauses import few_collections
 
 COMMANDS = (
-    *("show", "report", "diff", "check", "verify"),
+    *("show", "report", "diff", "init", "check", "verify"),
     *("new", "simulate", "mark", "run", "footprint"),
     *("klass", "escape", "heapdump", "plugins"),
 )

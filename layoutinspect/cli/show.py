@@ -5,6 +5,7 @@ import typer
 from layoutinspect.cli import options
 from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
+from layoutinspect.cli.project import whole_build, with_class_path
 from layoutinspect.inspection.show import show
 from layoutinspect.render import show as render
 
@@ -14,7 +15,14 @@ app = new_app()
 @command(app, (*DOCUMENT_FORMATS, "svg"))
 def show_(
     call: Call,
-    targets: options.TargetsArgument,
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TARGET]...",
+            help="A class or .java file, a class name, an array, an archive or a folder. "
+            "[default: the build, after init]",
+        ),
+    ] = None,
     vm: options.VMOption = None,
     add: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help='Try one more field, such as "int mask".')
@@ -39,6 +47,9 @@ def show_(
 
         return as_svg(results, fold)
 
-    results = show(targets, vm or (), add=add or (), drop=drop or (), **call.options | {"value": value or ()})
+    wanted, inputs = (
+        (targets, with_class_path(targets, vm or (), call.options)) if targets else whole_build(call.options)
+    )
+    results = show(wanted, vm or (), add=add or (), drop=drop or (), **inputs | {"value": value or ()})
     call.emit(lambda: render.document(results, fold), json=lambda: render.as_json(results), svg=picture)
     finish(results)
