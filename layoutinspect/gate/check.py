@@ -26,6 +26,7 @@ from layoutinspect.gate.scene import Scene, Verdict
 from layoutinspect.gate.sources import SourceTree
 from layoutinspect.gate.strict import strays
 from layoutinspect.gate.update import Measured, accepted, updated
+from layoutinspect.pauses import few_collections
 from layoutinspect.reports.diff import Change
 from layoutinspect.reports.report import report_on
 from layoutinspect.reports.stored import quoted, spec_key
@@ -80,6 +81,7 @@ class Checked(Findings, kw_only=True):
         return self.complete and not self.violations
 
 
+@few_collections()
 def check(
     paths: Paths | None = None,
     config: PathLike | None = None,

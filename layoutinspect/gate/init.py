@@ -6,18 +6,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from layoutinspect.classpath.jdk import INDEXED_RELEASES
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike, write_atomically
 from layoutinspect.gate.builds.build import TOOLS, Build
 from layoutinspect.gate.builds.settings import DEFAULT_CONFIG, BuildSettings
 from layoutinspect.gate.check import Checked, check
-from layoutinspect.workspace import Options, as_list
+from layoutinspect.workspace import Options, Workspace, as_list
 
 BASELINE = "layout-baseline.json"
+_OLDEST_USUAL, _WITH_COMPACT_HEADERS = 17, 25
 _CONFIG = """\
 # `layoutinspect check` holds the build against this file; `layoutinspect check --update` accepts a change.
 {build}
-vms = ["17", "25 -XX:+UseCompactObjectHeaders"]  # the JVMs that you ship to, with their flags
+vms = {vms}  # the JVMs that you ship to, with their flags
 baseline = "{baseline}"  # commit it
 # strict = true  # a class that is new to the baseline, or gone from the build, fails too
 
@@ -56,7 +58,8 @@ def init(
     lists = (tuple(as_list(each)) for each in (build_args, exclude_modules, sourceless))
     settings = BuildSettings(root.resolve(), _tool_in(root, build), *lists)
     found = Build(settings).current()
-    write_atomically(config, _CONFIG.format(build=_build_lines(settings), baseline=BASELINE).encode())
+    text = _CONFIG.format(build=_build_lines(settings), vms=json.dumps(_vms_for(found)), baseline=BASELINE)
+    write_atomically(config, text.encode())
     results = check(None, config, update=True, **options)
     modules = {each.module.name: each.folders for each in found.outputs if each.folders}
     return Initialised(config, baseline if baseline.exists() else None, modules, found.notes, results)
@@ -71,6 +74,15 @@ def _tool_in(root: Path, wanted: str | None) -> str:
     if present[1:]:
         raise InputError(f"{root}: it has a Maven and a Gradle build; choose with --build maven or --build gradle")
     return present[0]
+
+
+def _vms_for(build: Build) -> list[str]:
+    """The oldest usual JVM that can load the classes, and one with compact headers."""
+    workspace = Workspace(build.classes)
+    classes = workspace.classes(workspace.vms[0])
+    needed = max((found.shape.release for name in classes.target_names if (found := classes.target(name))), default=0)
+    oldest = next((each for each in INDEXED_RELEASES if each >= max(needed, _OLDEST_USUAL)), INDEXED_RELEASES[-1])
+    return [str(oldest), f"{max(oldest, _WITH_COMPACT_HEADERS)} -XX:+UseCompactObjectHeaders"]
 
 
 def _build_lines(settings: BuildSettings) -> str:

@@ -238,3 +238,9 @@ def test_wrong_keys(keys, message):
     write("layoutinspect.toml", f'{keys}\n[[rule]]\nclasses = "*"\nmax-size = 99')
     assert message in failure("check")
     failure("report")
+
+
+def test_init_chooses_vms_that_can_load_the_classes():
+    compiled("two", "a.Two", superclass="java.lang.MatchException", version=(65, 0))
+    cli("init")
+    assert [each["vm"] for each in cli_json("check")] == ["21", "25 -XX:+UseCompactObjectHeaders"]
