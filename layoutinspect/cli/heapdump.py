@@ -86,7 +86,7 @@ def stats(
     results = dump_stats(file, vm or (), histogram=histogram, **call.options)
     rows = top or (sys.maxsize if call.format == "html" else 30)
     call.emit(
-        lambda: Document("The heap by class", render.stats_blocks(results, rows)),
+        lambda: Document(f"The heap of {_name(file)}, by class", render.stats_blocks(results, rows)),
         json=lambda: render.stats_json(results),
         csv=lambda: render.stats_csv(results, top),
     )
@@ -123,7 +123,9 @@ def estimates(
         file, vm or (), source_vm=source_vm, histogram=histogram, **call.options | {"value": value or ()}
     )
     call.emit(
-        lambda: Document("The heap on other VMs", render.estimates_blocks(result, top)),
+        lambda: Document(
+            f"The heap of {_name(file)} on other VMs", render.estimates_blocks(result, top, call.format == "html")
+        ),
         json=lambda: render.estimates_json(result),
         csv=lambda: render.stats_csv(result.vms),
         svg=lambda: heapdump_chart.as_svg(result),
@@ -160,7 +162,7 @@ def retained(
     """
     results = dump_retained(file, vm or (), at=at, top=top, **call.options)
     call.emit(
-        lambda: render_retained.document(results, top),
+        lambda: render_retained.document(results, _name(file), top),
         json=lambda: render_retained.as_json(results),
         csv=lambda: render_retained.holders_csv(results),
     )
@@ -188,7 +190,7 @@ def duplicates(
         raise InputError("CSV lists classes and not their values; use --values with another format")
     results = dump_duplicates(file, vm or (), top=top, values=values, **call.options)
     call.emit(
-        lambda: Document("Duplicates in the heap", render.duplicates_blocks(results, top)),
+        lambda: Document(f"Duplicates in the heap of {_name(file)}", render.duplicates_blocks(results, top)),
         json=lambda: render.duplicates_json(results),
         csv=lambda: render.duplicates_csv(results),
     )
@@ -220,7 +222,7 @@ def advise(
     """
     results = dump_advice(file, vm or (), values=values, **call.options)
     call.emit(
-        lambda: render_advice.document(results, top),
+        lambda: render_advice.document(results, _name(file), top),
         json=lambda: render_advice.as_json(results),
         csv=lambda: render_advice.advice_csv(results),
     )
@@ -242,8 +244,10 @@ def report(
       layoutinspect heapdump report app.hprof -o heap.html
     """
     result = dump_report(file, source_vm=source_vm, top=top, values=values, **call.options)
-    name = "standard input" if str(file) == "-" else file.name
-    call.emit(lambda: overview.document(result, name, top), json=lambda: overview.as_json(result))
+    call.emit(
+        lambda: overview.document(result, _name(file), top, call.format == "html"),
+        json=lambda: overview.as_json(result),
+    )
     finish([result.retained])
 
 
@@ -273,8 +277,12 @@ def diff(
     histograms = (histogram[0], histogram[-1]) if histogram else (None, None)
     result = dump_diff(old, new, vm, histograms=histograms, **call.options)
     call.emit(
-        lambda: growth.document(result, top),
+        lambda: growth.document(result, _name(old), _name(new), top),
         json=lambda: growth.as_json(result),
         csv=lambda: growth.classes_csv(result),
     )
     finish([result.old, result.new])
+
+
+def _name(file: Path) -> str:
+    return "standard input" if str(file) == "-" else file.name

@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 from layoutinspect.dumps.results import DumpAdvice
 from layoutinspect.graph.advice.results import Suggestion
 from layoutinspect.render import json
-from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Paragraph, Table
-from layoutinspect.render.heapdump import left_out, share
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, OnVM, Paragraph, Totals, listing
+from layoutinspect.render.heapdump import LIVE_SHARE_MEANS, left_out, share
 from layoutinspect.render.heapdump_chart import in_units
 from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, csv_text, marked, row_kinds, vm_lines
+
+_COLUMNS = {
+    "RANK": "its number below",
+    "SAVING": "bytes freed by this change alone",
+    "SHARE": LIVE_SHARE_MEANS,
+    "KIND": "of waste",
+    "HOLDER": "the field to edit",
+}
 
 
 def as_json(results: Sequence[DumpAdvice]) -> bytes:
@@ -26,9 +34,13 @@ def advice_csv(results: Sequence[DumpAdvice]) -> bytes:
     return as_csv([("vm", "kind", "holder", "saving", "text", "confidence", "rests_on"), *rows])
 
 
-def document(results: Sequence[DumpAdvice], top: int) -> Document:
-    blocks = (block for result in results for block in (Lines(list(vm_lines(result))), *advice_blocks(result, top)))
-    return Document("What to change", [Caveats(caveat_lines(results)), *blocks])
+def document(results: Sequence[DumpAdvice], name: str, top: int) -> Document:
+    blocks: list[Block] = [Caveats(caveat_lines(results))]
+    for result in results:
+        live = marked(f"{result.total:,} bytes", in_units(result.total), *caveat_kinds(result).split())
+        blocks += OnVM(result.vm.spec), Lines(list(vm_lines(result))), *advice_blocks(result, top)
+        blocks.append(Totals([f"{live} are live.", *savings(result)]))
+    return Document(f"What to change in the heap of {name}", blocks)
 
 
 def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
@@ -37,14 +49,15 @@ def advice_blocks(result: DumpAdvice, top: int) -> Iterator[Block]:
         rows = [
             (at, f"{each.saving:,}", share(each.saving, result.total), each.kind, _where(each)) for at, each in shown
         ]
-        yield Table(("", "SAVING", "SHARE", "KIND", "HOLDER"), rows, "rrrll")
+        yield listing("advice", _COLUMNS, rows, "rrrll", order="saving")
         yield Lines(list(left_out(result.advice, top)))
     for at, each in shown:
-        yield Heading(f"{at}. {_where(each)}: {in_units(each.saving)}", is_minor=True)
-        yield Paragraph(each.text)
-    yield Heading("All together", is_minor=True)
-    live = marked(f"{result.total:,} bytes", in_units(result.total), *caveat_kinds(result).split())
-    yield Lines([f"{live} are live.", *savings(result)])
+        yield from suggestion_blocks(at, each)
+
+
+def suggestion_blocks(rank: int, suggestion: Suggestion) -> Iterator[Block]:
+    yield Heading(f"{rank}. {_where(suggestion)}: {in_units(suggestion.saving)}", is_minor=True)
+    yield Paragraph(suggestion.text)
 
 
 def _where(suggestion: Suggestion) -> str:

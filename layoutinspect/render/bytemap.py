@@ -11,10 +11,10 @@ from layoutinspect.render.comparison import Variant, folded, variants_by_class
 from layoutinspect.render.words import caveat_lines, count, printable, simple_name
 from layoutinspect.vm.records import ClassLayout
 
-_ROW_BYTES = 8
+ROW_BYTES = 8
 _BYTE_WIDTH, _ROW_HEIGHT, _SPACING = 64, 46, 3
 _MARGIN, _GUTTER = 24, 44
-_MAP_WIDTH = _ROW_BYTES * _BYTE_WIDTH
+_MAP_WIDTH = ROW_BYTES * _BYTE_WIDTH
 PANEL_WIDTH = _GUTTER + _MAP_WIDTH + _MARGIN
 _PANELS_ACROSS = 3
 _CAPTION_SIZE, _CAPTION_LINE = 12, 16
@@ -59,7 +59,7 @@ class Panel:
         self._explained = explained = variant.explained
         self._fills = fills
         regions = list(folded(explained.regions)) if fold else explained.regions
-        self._rows = _rows(list(_innermost(regions)))
+        self._rows = rows_of(regions)
         self._flat = [(each.offset, each.parts[-1].offset + each.parts[-1].size) for each in regions if each.parts]
         width = int(_MAP_WIDTH / (0.55 * _CAPTION_SIZE))
         captions = [*(f"VM {vm.spec}: {vm.description}" for vm in variant.vms), *variant.notes]
@@ -77,13 +77,13 @@ class Panel:
         if self._explained.size_before is not None:
             totals += f" ({self._explained.size_before:,} before the edit)"
         yield svg.text(left, y + 38, totals, 16)
-        for byte in range(_ROW_BYTES):
+        for byte in range(ROW_BYTES):
             yield svg.text(left + byte * _BYTE_WIDTH + 2, y + 59, f"+{byte}", 11, fill=svg.FAINT_INK)
         y += 64
         for row in self._rows:
             yield svg.text(left - 8, y + 27, str(row[0].offset), 13, "end", svg.FAINT_INK)
             for piece in row:
-                yield from self._draw_piece(piece, left + piece.offset % _ROW_BYTES * _BYTE_WIDTH, y)
+                yield from self._draw_piece(piece, left + piece.offset % ROW_BYTES * _BYTE_WIDTH, y)
             yield from self._outline_flat_values(row[0].offset, left, y)
             y += _ROW_HEIGHT
         for line in self._captions:
@@ -92,15 +92,15 @@ class Panel:
 
     def _outline_flat_values(self, row: int, left: int, y: int) -> Iterator[str]:
         for start, end in self._flat:
-            first, last = max(start, row) - row, min(end, row + _ROW_BYTES) - row
+            first, last = max(start, row) - row, min(end, row + ROW_BYTES) - row
             if first < last:
                 width = (last - first) * _BYTE_WIDTH - _SPACING
                 yield svg.outline(left + first * _BYTE_WIDTH, y, width, _ROW_HEIGHT - _SPACING)
 
     def _draw_piece(self, piece: _Piece, x: int, y: int) -> Iterator[str]:
         region = piece.region
-        width = min(piece.size, _ROW_BYTES) * _BYTE_WIDTH - _SPACING
-        label, detail = _labels(region, self._explained.layout)
+        width = min(piece.size, ROW_BYTES) * _BYTE_WIDTH - _SPACING
+        label, detail = labels(region, self._explained.layout)
         fill = (
             self._fills.get(region.field.declared_by, svg.PALETTE[0])
             if region.field
@@ -108,7 +108,7 @@ class Panel:
         )
         tip = f"{label}: {count(region.size, 'byte')} at {region.offset}. {region.text}"
         yield svg.box(x, y, width, _ROW_HEIGHT - _SPACING, fill, tip.strip())
-        if piece.size > _ROW_BYTES or piece.size < region.size:
+        if piece.size > ROW_BYTES or piece.size < region.size:
             detail = f"bytes {piece.offset:,} to {piece.offset + piece.size - 1:,}"
         if piece.offset == region.offset:
             detail = self._values.get(region.offset, detail)
@@ -130,14 +130,14 @@ def _innermost(regions: Sequence[Region]) -> Iterator[Region]:
             yield Region(end, rest, region.kind)
 
 
-def _rows(regions: Sequence[Region]) -> list[list[_Piece]]:
+def rows_of(regions: Sequence[Region]) -> list[list[_Piece]]:
     rows: list[list[_Piece]] = []
-    for region in regions:
+    for region in _innermost(regions):
         offset, end = region.offset, region.offset + region.size
         while offset < end:
-            in_row = offset % _ROW_BYTES
-            whole_rows = 0 if in_row else (end - offset) // _ROW_BYTES
-            size = whole_rows * _ROW_BYTES or min(end - offset, _ROW_BYTES - in_row)
+            in_row = offset % ROW_BYTES
+            whole_rows = 0 if in_row else (end - offset) // ROW_BYTES
+            size = whole_rows * ROW_BYTES or min(end - offset, ROW_BYTES - in_row)
             if not in_row:
                 rows.append([])
             rows[-1].append(_Piece(region, offset, size))
@@ -145,7 +145,7 @@ def _rows(regions: Sequence[Region]) -> list[list[_Piece]]:
     return rows
 
 
-def _labels(region: Region, layout: ClassLayout) -> tuple[str, str]:
+def labels(region: Region, layout: ClassLayout) -> tuple[str, str]:
     if field := region.field:
         if field.null_marker:
             return "null", "marker"

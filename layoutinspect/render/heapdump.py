@@ -1,13 +1,25 @@
 """`heapdump` as JSON and CSV, and as the blocks of a document."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import asdict
 
 from layoutinspect.dumps.results import ClassWeight, DumpDuplicates, DumpEstimates, DumpStats
 from layoutinspect.render import json
-from layoutinspect.render.document import Block, Caveats, Heading, Lines, Picture, Table
-from layoutinspect.render.heapdump_chart import as_svg, doubt, extent, in_units, percent_change, total_in_units
+from layoutinspect.render.document import (
+    Block,
+    Caveats,
+    Heading,
+    Lines,
+    Listing,
+    OnVM,
+    Paragraph,
+    Picture,
+    Table,
+    Totals,
+    listing,
+)
+from layoutinspect.render.heapdump_chart import as_svg, doubt, extent, in_units, percent_change, ranked, total_in_units
 from layoutinspect.render.words import (
     as_csv,
     caveat_kinds,
@@ -19,6 +31,36 @@ from layoutinspect.render.words import (
     span,
     vm_lines,
 )
+
+RETAINED_MEANS = "bytes that would be freed if it were gone"
+LIVE_SHARE_MEANS = "of the live bytes"
+_CLASS_COLUMNS = {
+    "COUNT": "instances",
+    "BYTES": "of those instances, without the objects referred to",
+    "SHARE": "of all bytes",
+    "PADDING": "bytes that hold neither header nor data",
+    "CLASS": "opens to its details",
+}
+_CHANGE_COLUMNS = {
+    "CHANGE": "bytes more or less than as dumped",
+    "BYTES": "of all instances on this VM",
+    "COUNT": "instances",
+    "CLASS": "opens to its details",
+}
+_DUPLICATE_COLUMNS = {
+    "SAVING": "bytes freed if equal objects were shared",
+    "DUPLICATES": "objects beyond the first of each value",
+    "VALUES": "how many occur more than once",
+    "KIND": "how they were compared",
+    "CLASS": "of the objects",
+}
+_GROUP_COLUMNS = {
+    "SAVING": "bytes freed if one copy were shared",
+    "COPIES": "equal objects",
+    "ONE IS AT": "an address in the dump",
+    "CLASS": "of the objects",
+    "VALUE": "the start of their contents",
+}
 
 
 def stats_json(results: Sequence[DumpStats]) -> bytes:
@@ -70,79 +112,121 @@ def duplicates_csv(results: Sequence[DumpDuplicates]) -> bytes:
 def stats_blocks(results: Sequence[DumpStats], top: int) -> Iterator[Block]:
     yield Caveats(caveat_lines(results))
     for stats in results:
+        yield OnVM(stats.vm.spec)
         yield Lines(list(vm_lines(stats)))
-        yield from class_blocks(stats, top)
+        yield class_listing(stats, top)
+        yield Lines(list(left_out(stats.classes, top)))
+        yield Totals(class_totals(stats))
 
 
-def class_blocks(stats: DumpStats, top: int) -> Iterator[Block]:
-    total = stats.total
+def class_listing(stats: DumpStats, top: int, more: Callable[[str], Iterable[Block]] = lambda name: ()) -> Listing:
+    """`more` adds to what a class opens to."""
+    total, shown = stats.total, stats.classes[:top]
     rows = [
         (
             f"{each.count:,}",
-            f"{each.bytes:,}",
+            span(*stats.range_of(each)),
             share(each.bytes, total),
             "?" if each.padding is None else f"{each.padding:,}",
-            _name(each),
+            _projected_name(each) if each.name in (stats.ranges or ()) else _name(each),
         )
-        for each in stats.classes[:top]
+        for each in shown
     ]
-    yield Table(("COUNT", "BYTES", "SHARE", "PADDING", "CLASS"), rows, "rrrrl")
+    classes = listing("classes", _CLASS_COLUMNS, rows, "rrrrl", order="bytes")
+    classes.names = [each.name for each in shown]
+    classes.details = lambda row: [*_opened(stats, shown[row]), *more(shown[row].name)]
+    return classes
+
+
+def _opened(stats: DumpStats, weight: ClassWeight) -> Iterator[Block]:
+    size = marked(f"{span(*stats.range_of(weight))} bytes", *row_kinds(stats, weight.basis != "exact").split())
+    lines = [f"{count(weight.count, 'instance')} in {size} on VM {stats.vm.spec}"]
+    yield Totals(lines)
+
+
+def class_totals(stats: DumpStats) -> list[str]:
     at_least = "At least " if any(each.padding is None for each in stats.classes) else ""
-    padding = f"{at_least}{stats.padding:,} bytes ({share(stats.padding, total)}) are padding."
-    yield Lines([*left_out(stats.classes, top), _summary(stats), padding, *_incomplete(stats)])
+    padding = f"{at_least}{stats.padding:,} bytes ({share(stats.padding, stats.total)}) are padding."
+    return [_summary(stats), padding, *_incomplete(stats)]
 
 
 def totals_table(estimates: DumpEstimates) -> Table:
     before, rows = estimates.source.total, []
-    for stats in estimates.vms:
+    for stats in ranked(estimates.vms):
         low, high = extent(stats)
         change = span(low - before, high - before, signed=True)
         rows.append((span(low, high), change, percent_change(stats, before), marked(stats.vm.spec, doubt(stats))))
-    return Table(("BYTES", "CHANGE", "", "VM"), rows, "rrrl")
+    meanings = "of all objects", "bytes more or less than as dumped", "the same in percent", "smallest heap first"
+    return Table(("BYTES", "CHANGE", "PERCENT", "VM"), rows, "rrrl", meanings=meanings)
 
 
-def estimates_blocks(estimates: DumpEstimates, top: int) -> Iterator[Block]:
+def best_vm(estimates: DumpEstimates) -> Iterator[str]:
+    before = estimates.source.total
+    for best in ranked(estimates.vms)[:1]:
+        low, high = extent(best)
+        if low >= before:
+            yield "None of the VMs tried makes the heap smaller."
+        else:
+            saved = marked(f"{span(before - high, before - low)} bytes", percent_change(best, before), doubt(best))
+            yield f'Of the VMs tried, "{best.vm.spec}" saves most by itself: {saved}.'
+
+
+def estimates_blocks(estimates: DumpEstimates, top: int, is_html: bool = False) -> Iterator[Block]:
     source, before = estimates.source, estimates.source.total
     first, *rest = vm_lines(source)
     yield Caveats(caveat_lines([source, *estimates.vms]))
-    yield Lines([f"From {first}", *rest, _summary(source), *_incomplete(source)])
-    yield Picture(as_svg(estimates, with_caveats=False))
+    yield Lines([f"From {first}", *rest])
+    yield Totals([_summary(source), *_incomplete(source), *best_vm(estimates)])
+    yield Picture(as_svg(estimates, in_page=True))
     yield totals_table(estimates)
-    for stats in estimates.vms:
+    for stats in ranked(estimates.vms):
+        yield OnVM(stats.vm.spec)
         headline = f"VM {stats.vm.spec}: {total_in_units(stats)}, {percent_change(stats, before)}"
         yield Heading(marked(headline, doubt(stats)))
         _, *notes = vm_lines(stats)
         yield Lines([stats.vm.description, *(note for note in notes if note not in rest)])
-        changes = estimates.changes(stats)
-        gains = [each for each in changes if sum(each.range) >= 0]
-        losses = [each for each in changes if sum(each.range) < 0]
-        shown = [
-            (span(*change, signed=True), span(*stats.range_of(weight)), f"{weight.count:,}", _projected_name(weight))
-            for weight, change in ((each.weight, each.range) for each in (*losses[:top], *gains[:top]))
-        ]
-        if changes:
-            yield Table(("CHANGE", "BYTES", "COUNT", "CLASS"), shown, "rrrl")
-            may = "may " if stats.ranges else ""
-            yield Lines([f"Classes that {may}shrink: {len(losses):,}. Classes that {may}grow: {len(gains):,}."])
+        yield from _changes(estimates, stats, top, is_html)
+
+
+def _changes(estimates: DumpEstimates, stats: DumpStats, top: int, is_html: bool) -> Iterator[Block]:
+    changes = estimates.changes(stats)
+    gains = [each for each in changes if sum(each.range) >= 0]
+    losses = [each for each in changes if sum(each.range) < 0]
+    shown = [*losses[:top], *gains[:top]]
+    in_view = len(shown)
+    if is_html:  # the rest is there to be found
+        shown += (*losses[top:], *gains[top:])
+    rows = [
+        (span(*change, signed=True), span(*stats.range_of(weight)), f"{weight.count:,}", _projected_name(weight))
+        for weight, change in ((each.weight, each.range) for each in shown)
+    ]
+    if changes:
+        classes = listing("classes", _CHANGE_COLUMNS, rows, "rrrl")
+        classes.first_rows, classes.names = in_view, [each.weight.name for each in shown]
+        classes.details = lambda row: _opened(stats, shown[row].weight)
+        yield classes
+        may = "may " if stats.ranges else ""
+        yield Paragraph(f"Classes that {may}shrink: {len(losses):,}. Classes that {may}grow: {len(gains):,}.")
 
 
 def duplicates_blocks(results: Sequence[DumpDuplicates], top: int) -> Iterator[Block]:
     yield Caveats(caveat_lines(results))
     for result in results:
+        yield OnVM(result.vm.spec)
         yield Lines(list(vm_lines(result)))
         if result.classes:
             classes = [
                 (f"{each.saving:,}", f"{each.duplicates:,}", f"{each.groups:,}", each.kind, each.name)
                 for each in result.classes[:top]
             ]
-            yield Table(("SAVING", "DUPLICATES", "VALUES", "KIND", "CLASS"), classes, "rrrll")
+            yield listing("classes", _DUPLICATE_COLUMNS, classes, "rrrll", order="saving")
             yield Lines(list(left_out(result.classes, top)))
             yield Heading("The values that would save most")
             yield from _groups(result)
         part = share(result.saving, result.total)
         saving = f"{result.saving:,} bytes ({in_units(result.saving)}), {part} of the heap"
         saving = marked(saving, *caveat_kinds(result).split())
-        yield Lines([f"Sharing equal objects would save {saving}.", *_incomplete(result)])
+        yield Totals([f"Sharing equal objects would save {saving}.", *_incomplete(result)])
 
 
 def _groups(result: DumpDuplicates) -> Iterator[Block]:
@@ -158,7 +242,7 @@ def _groups(result: DumpDuplicates) -> Iterator[Block]:
         )[:columns]
         for each in result.groups
     ]
-    yield Table(("SAVING", "COPIES", "ONE IS AT", "CLASS", "VALUE")[:columns], rows, "rrrll"[:columns])
+    yield listing("values", dict(list(_GROUP_COLUMNS.items())[:columns]), rows, "rrrll"[:columns], order="saving")
     if not has_values:
         yield Lines(["Contents may be secrets; --values prints them."])
 

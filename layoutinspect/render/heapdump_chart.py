@@ -1,14 +1,14 @@
 """A heap's total on each VM, as bars."""
 
+from collections.abc import Sequence
 from textwrap import wrap
 
 from layoutinspect.dumps.results import DumpEstimates, DumpStats
 from layoutinspect.render import svg
-from layoutinspect.render.words import caveat_lines, row_kinds, span
+from layoutinspect.render.words import caveat_lines, printable, row_kinds, span
 
-_WIDTH, _LABELS, _BARS = 920, 280, 340
-_TOP, _ROW, _BAR = 44, 40, 18
-_LABEL_LETTERS = 40
+_WIDE, _NARROW, _MARGIN = 640, 344, 12
+_LINE, _BAR = 17, 14
 _SAME, _SMALLER, _LARGER = svg.PALETTE[:3]
 
 
@@ -40,32 +40,42 @@ def doubt(stats: DumpStats) -> str:
     return "; ".join(kinds)
 
 
-def as_svg(estimates: DumpEstimates, with_caveats: bool = True) -> str:
-    """Where only a range is known, the bar is solid up to its low end and hatched up to its high end."""
-    title, before = "The same heap on each VM", estimates.source.total
-    results = [estimates.source, *estimates.vms]
-    scale = _BARS / max(1, *(extent(stats)[1] for stats in results))
-    bottom = _TOP + _ROW * len(results)
-    elements = [svg.text(12, 26, title, 16, bold=True)]
-    for row, stats in enumerate(results):
-        y, (low, high) = _TOP + _ROW * row, extent(stats)
-        label = stats.vm.spec if row else f"As dumped: {stats.vm.spec}"
+def ranked(results: Sequence[DumpStats]) -> list[DumpStats]:
+    """The smallest heap first."""
+    return sorted(results, key=lambda stats: sum(extent(stats)))
+
+
+def as_svg(estimates: DumpEstimates, in_page: bool = False) -> str:
+    """Where only a range is known, the bar is solid up to its low end and hatched up to its high end.
+
+    In a page it fits a phone, and leaves the caveats to the page.
+    """
+    title, source, before = "The same heap on each VM", estimates.source, estimates.source.total
+    results = ranked([source, *estimates.vms])
+    width, left = (_NARROW, 0) if in_page else (_WIDE, _MARGIN)
+    room = width - 2 * left - 2
+    scale = room / max(1, *(extent(stats)[1] for stats in results))
+    elements, y = [svg.text(left, 22, title, 15, bold=True)], 30
+
+    def write(words: str, size: int, fill: str = svg.INK, bold: bool = False) -> None:
+        nonlocal y
+        for line in wrap(printable(words), int(room / (svg.CHARACTER_WIDTH * size)), break_on_hyphens=False):
+            y += _LINE
+            elements.append(svg.text(left, y - 4, line, size, fill=fill, bold=bold))
+
+    for stats in results:
+        (low, high), is_source = extent(stats), stats is source
+        label = f"As dumped: {stats.vm.spec}" if is_source else stats.vm.spec
         least, most = (round(each / (before or 1) - 1, 3) for each in (low, high))
-        fill = svg.HEADER_FILL if row == 0 else _SMALLER if most < 0 else _LARGER if least > 0 else _SAME
+        fill = svg.HEADER_FILL if is_source else _SMALLER if most < 0 else _LARGER if least > 0 else _SAME
         tip = f"{label}: {span(low, high)} bytes"
-        remarks = "; ".join(filter(None, (f"{stats.vm.confidence} model", doubt(stats))))
-        if low < high:
-            elements.append(svg.box(_LABELS, y, round(high * scale, 1), _BAR, "url(#padding)", tip, radius=2))
-        first, *rest = wrap(label, _LABEL_LETTERS, break_long_words=False, break_on_hyphens=False)
-        for baseline, words in ((y + 14, first), (y + 29, " ".join(rest))):  # what differs comes last, so it must show
-            if words:
-                fitted = svg.fitted(words, _LABELS - 16, 13)
-                elements.append(svg.text(_LABELS - 10, baseline, *fitted, anchor="end", bold=row == 0))
-        elements += [
-            svg.box(_LABELS, y, round(low * scale, 1), _BAR, fill, tip, radius=2),
-            svg.text(_LABELS, y + _BAR + 12, remarks, 11, fill=svg.FAINT_INK),
-            svg.text(_WIDTH - 142, y + 14, total_in_units(stats), 13, anchor="end"),
-            svg.text(_WIDTH - 12, y + 14, percent_change(stats, before) if row else "", 13, "end", svg.FAINT_INK),
-            svg.box(round(_LABELS + before * scale, 1), y - 2, 1, _BAR + 4, svg.FAINT_INK, radius=0),
-        ]
-    return svg.picture(_WIDTH, bottom + 6, title, elements, caveat_lines(results) if with_caveats else ())
+        write(label, 13, bold=is_source)
+        for end, paint in {high: svg.PADDING_FILL, low: fill}.items():
+            elements.append(svg.box(left + 1, y + 2, round(end * scale, 1), _BAR, paint, tip, 2, svg.FAINT_INK))
+        elements.append(svg.box(round(left + before * scale, 1), y - 1, 2, _BAR + 6, svg.INK, radius=0))
+        y += _BAR + 5
+        write(total_in_units(stats) + ("" if is_source else f", {percent_change(stats, before)}"), 12, bold=True)
+        if not in_page:
+            write("; ".join(filter(None, (f"{stats.vm.confidence} model", doubt(stats)))), 11, svg.FAINT_INK)
+        y += 10
+    return svg.picture(width, y, title, elements, () if in_page else caveat_lines(results))

@@ -27,11 +27,20 @@ _ADVISED_BY_DEFAULT = 10
 _SEARCHED_FOR_ADVICE = 500
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
     title: str
+    meaning: str
     values: Sequence[int | None]
     ranges: Sequence[tuple[int, int] | None] = ()
     """Shown in place of the values."""
+
+    def cells(self) -> list[str]:
+        words = {value: "-" if value is None else f"{value:,}" for value in set(self.values)}
+        cells = list(map(words.__getitem__, self.values))
+        for at, bounds in enumerate(self.ranges):
+            if bounds:
+                cells[at] = span(*bounds)
+        return cells
 
 
 def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
@@ -52,7 +61,7 @@ def as_json(ranking: Ranking, advice: bool = False) -> Iterator[bytes]:
 def document(ranking: Ranking, advice: bool | None = None) -> Document:
     caveats, vms = Caveats(caveat_lines(ranking.reports)), Lines([*legend(ranking.reports), *notes(ranking)])
     advised = Lines(list(_advice(ranking, advice)), _advice_title(ranking, advice))
-    rows, total = Table(*table(ranking)), Paragraph(summary(ranking))
+    rows, total = _table(ranking), Paragraph(summary(ranking))
     values = list(value_tables(ranking))
     page: list[Block] = [caveats, Heading("Object sizes"), total, vms, *values, advised, rows]
     return Document("Object sizes", [caveats, vms, rows, advised, *values, total], page)
@@ -91,14 +100,13 @@ def csv_rows(ranking: Ranking, advice: bool = False) -> Iterator[list[Any]]:
             yield cells
 
 
-def table(ranking: Ranking) -> tuple[list[str], list[tuple[str, ...]], str]:
-    """Headers, rows and alignments: of the groups if there are any, else of the classes."""
+def _table(ranking: Ranking) -> Table:
+    """Of the groups if there are any, else of the classes."""
     rows = ranking.groups if ranking.group_by else ranking.rows
-    columns = list(_columns(ranking, rows))
-    cells = list(map(_cells, columns))
-    names = [row.name + _remarks(row) if row.estimated or row.kind == "abstract" else row.name for row in rows]
-    headers = [*(column.title for column in columns), (ranking.group_by or "class").upper()]
-    return headers, list(zip(*cells, names, strict=True)), "r" * len(columns) + "l"
+    figures = list(columns(ranking, rows, bool(ranking.group_by)))
+    headers = [*(column.title for column in figures), (ranking.group_by or "class").upper()]
+    cells = zip(*(column.cells() for column in figures), map(label, rows), strict=True)
+    return Table(headers, list(cells), "r" * len(figures) + "l")
 
 
 def notes(ranking: Ranking) -> list[str]:
@@ -132,43 +140,52 @@ def summary(ranking: Ranking) -> str:
     return printable(words)
 
 
-def _columns(ranking: Ranking, rows: Sequence[Ranked]) -> Iterator[_Column]:
-    suffixes = [f" {letter}" for letter in letters(ranking.reports)] if ranking.reports[1:] else [""]
-    if ranking.group_by:
-        yield _Column("CLASSES", [row.classes for row in rows])
+def columns(ranking: Ranking, rows: Sequence[Ranked], are_groups: bool, only: int | None = None) -> Iterator[Column]:
+    """The VMs side by side, or only the one at that position."""
+    vm, has_several = only or 0, len(ranking.reports) > 1
+    suffixes = {vm: ""}
+    if only is None and has_several:
+        suffixes = {at: f" {letter}" for at, letter in enumerate(letters(ranking.reports))}
+    whose = "all instances" if ranking.counted else "one instance of each class" if are_groups else "one instance"
+    if are_groups:
+        yield Column("CLASSES", "how many it has", [row.classes for row in rows])
     if ranking.counted:
-        yield _Column("COUNT", [row.count for row in rows])
-        if not ranking.group_by:
-            yield _Column("EACH" + suffixes[0], [each.size if (each := row.layouts[0]) else None for row in rows])
-    for at, suffix in enumerate(suffixes):
+        yield Column("COUNT", "instances counted", [row.count for row in rows])
+        if not are_groups:
+            sizes = [each.size if (each := row.layouts[vm]) else None for row in rows]
+            yield Column("EACH" + suffixes[vm], "bytes of one instance, or - if they differ or are unknown", sizes)
+    for at, suffix in suffixes.items():
         title = marked(("BYTES" if ranking.counted else "SIZE") + suffix, column_mark(ranking, at))
         ranges = [row.ranges[at] if row.ranges else None for row in rows] if ranking.counted else []
-        yield _Column(title, [row.bytes[at] for row in rows], ranges)
-    yield _Column("LOST" + suffixes[0], [row.waste[0] for row in rows])
-    if len(suffixes) > 1:
-        yield _Column("SAVING", [row.saving for row in rows], list(map(_saving_range, rows)) if ranking.counted else [])
-    elif not (ranking.counted or ranking.group_by):
-        yield _Column("FIELDS", [len(each.fields) if (each := row.layouts[0]) else None for row in rows])
+        meaning = f"bytes of {whose}, without the objects referred to"
+        yield Column(title, meaning, [row.bytes[at] for row in rows], ranges)
+    yield Column("LOST" + suffixes[vm], "bytes that hold neither header nor data", [row.waste[vm] for row in rows])
+    if has_several:
+        first = ranking.reports[0].vm.spec
+        meaning = f"bytes less than on VM {first}" if vm else "bytes less on the best of the other VMs"
+        yield saving_column(rows, vm)._replace(meaning=meaning)
+    elif not (ranking.counted or are_groups):
+        counts = [len(each.fields) if (each := row.layouts[0]) else None for row in rows]
+        yield Column("FIELDS", "of an instance, with inherited ones", counts)
 
 
-def _saving_range(row: Ranked) -> tuple[int, int] | None:
+def saving_column(rows: Sequence[Ranked], at: int) -> Column:
+    """What a later VM saves over the first; for the first, what the best of the others does."""
+    values = [_saving(row, at) if at else row.saving for row in rows]
+    return Column("SAVING", "", values, [_saving_range(row, at) for row in rows])
+
+
+def _saving_range(row: Ranked, at: int) -> tuple[int, int] | None:
     if not row.ranges:
         return None
-    (least, most), *others = row.ranges
+    (least, most), others = row.ranges[0], [row.ranges[at]] if at else row.ranges[1:]
     return least - min(high for _, high in others), most - min(low for low, _ in others)
 
 
-def _cells(column: _Column) -> list[str]:
-    words = {value: "-" if value is None else f"{value:,}" for value in set(column.values)}
-    cells = list(map(words.__getitem__, column.values))
-    for at, bounds in enumerate(column.ranges):
-        if bounds:
-            cells[at] = span(*bounds)
-    return cells
-
-
-def _remarks(row: Ranked) -> str:
-    return " (estimated)" if row.kind != "abstract" else " (abstract, estimated)" if row.estimated else " (abstract)"
+def label(row: Ranked) -> str:
+    if row.kind == "abstract":
+        return f"{row.name} (abstract, estimated)" if row.estimated else f"{row.name} (abstract)"
+    return f"{row.name} (estimated)" if row.estimated else row.name
 
 
 def _advice(ranking: Ranking, wanted: bool | None) -> Iterator[str]:

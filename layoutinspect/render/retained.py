@@ -4,10 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from layoutinspect.dumps.results import DumpRetained
 from layoutinspect.render import json
-from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, Table
-from layoutinspect.render.heapdump import left_out, share
+from layoutinspect.render.document import Block, Caveats, Document, Heading, Lines, OnVM, Table, Totals, listing
+from layoutinspect.render.heapdump import LIVE_SHARE_MEANS, RETAINED_MEANS, left_out, share
 from layoutinspect.render.heapdump_chart import in_units
 from layoutinspect.render.words import as_csv, caveat_kinds, caveat_lines, count, csv_text, marked, vm_lines
+
+_FIGURES = {"RETAINED": RETAINED_MEANS, "SHARE": LIVE_SHARE_MEANS}
+HOLDER_COLUMNS = _FIGURES | {"HOLDER": "a field, in all objects that have it"}
+_CLASS_COLUMNS = _FIGURES | {
+    "COUNT": "live instances",
+    "BYTES": "of the instances alone",
+    "CLASS": "of those instances",
+}
+_OBJECT_COLUMNS = _FIGURES | {"ADDRESS": "in the dump", "CLASS": "of the object", "PATH": "how a root leads to it"}
 
 
 def as_json(results: Sequence[DumpRetained]) -> bytes:
@@ -24,32 +33,33 @@ def holders_csv(results: Sequence[DumpRetained]) -> bytes:
     return as_csv([("vm", "holder", "retained", "confidence", "rests_on"), *rows])
 
 
-def document(results: Sequence[DumpRetained], top: int) -> Document:
+def document(results: Sequence[DumpRetained], name: str, top: int) -> Document:
     blocks = (block for result in results for block in _blocks(result, top))
-    return Document("Who holds the heap", [Caveats(caveat_lines(results)), *blocks])
+    return Document(f"Who holds the heap of {name}", [Caveats(caveat_lines(results)), *blocks])
 
 
 def _blocks(result: DumpRetained, top: int) -> Iterator[Block]:
     def figures(retained: int) -> tuple[str, str]:
         return f"{retained:,}", share(retained, result.total)
 
+    yield OnVM(result.vm.spec)
     yield Lines(list(vm_lines(result)))
     if result.holders:
         yield Heading("By holder")
         holders = [(*figures(each.retained), each.holder) for each in result.holders[:top]]
-        yield Table(("RETAINED", "SHARE", "HOLDER"), holders, "rrl")
+        yield listing("holders", HOLDER_COLUMNS, holders, "rrl", order="retained")
         yield Lines(list(left_out(result.holders, top)))
     if result.classes:
         yield Heading("By class")
         classes = [
             (*figures(each.retained), f"{each.count:,}", f"{each.bytes:,}", each.name) for each in result.classes[:top]
         ]
-        yield Table(("RETAINED", "SHARE", "COUNT", "BYTES", "CLASS"), classes, "rrrrl")
+        yield listing("classes", _CLASS_COLUMNS, classes, "rrrrl", order="retained")
         yield Lines(list(left_out(result.classes, top)))
     if result.objects:
         yield Heading("By object")
         yield objects_table(result)
-    yield Lines([*totals(result), _selection(result)])
+    yield Totals([*totals(result), _selection(result)])
 
 
 def objects_table(result: DumpRetained, title: str = "") -> Table:
@@ -57,7 +67,7 @@ def objects_table(result: DumpRetained, title: str = "") -> Table:
         (f"{each.retained:,}", share(each.retained, result.total), f"{each.address:#x}", each.name, each.path)
         for each in result.objects
     ]
-    return Table(("RETAINED", "SHARE", "ADDRESS", "CLASS", "PATH"), rows, "rrrll", title)
+    return listing("objects", _OBJECT_COLUMNS, rows, "rrrll", title, order="retained")
 
 
 def totals(result: DumpRetained) -> Iterator[str]:

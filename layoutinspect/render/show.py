@@ -13,6 +13,14 @@ from layoutinspect.render.words import count, letters, marked_if_estimated, open
 from layoutinspect.vm.records import ClassLayout, Elements, PlacedField
 
 _UNUSED = {"gap": "(gap)", "padding": "(padding)", "tail": "(tail)"}
+_HEADERS = ("OFFSET", "SIZE", "TYPE", "FIELD", "NOTE")
+_MEANINGS = (
+    "bytes from the object's start",
+    "in bytes",
+    "of the field",
+    "with the class that declares it",
+    "why bytes are unused, or how a field is held",
+)
 
 
 def as_json(results: Sequence[Shown]) -> bytes:
@@ -70,24 +78,32 @@ def _one_layout(name: str, variant: Variant, regions: list[Region], vm_count: in
     explained = variant.explained
     layout = explained.layout
     where = "" if vm_count == 1 else f" on {_specs(variant)}"
-    yield Heading(f"{name}: {_size(layout)}{where}")
+    yield Heading(f"{name}: {size_in_words(layout)}{where}")
+    yield layout_table(layout, regions)
+    yield Lines([*summary_lines(explained), *_notes([variant])])
+
+
+def layout_table(layout: ClassLayout, regions: Sequence[Region]) -> Table:
     rows = [(region.offset, region.size, *region_cells(region, layout)) for region in with_parts(regions)]
     columns = 5 if any(row[4] for row in rows) else 4
-    yield Table(
-        ("OFFSET", "SIZE", "TYPE", "FIELD", "NOTE")[:columns], [row[:columns] for row in rows], "rrlll"[:columns]
-    )
-    yield Lines([*_summary(explained), *_notes([variant])])
+    return Table(_HEADERS[:columns], [row[:columns] for row in rows], "rrlll"[:columns], meanings=_MEANINGS)
 
 
-def _summary(explained: Explained) -> Iterator[str]:
-    layout = explained.layout
-    total = {kind: sum(each.size for each in explained.regions if each.kind == kind) for kind in ("header", *_UNUSED)}
+def sum_in_words(layout: ClassLayout, regions: Sequence[Region]) -> str:
+    total = dict.fromkeys(("header", "field", "elements", *_UNUSED), 0)
+    for region in regions:
+        total[region.kind] += region.size
     places = {"gap": "in gaps", "padding": "of @Contended padding", "tail": "at the end"}
     total["flat"] = layout.waste - sum(total[kind] for kind in _UNUSED)
     places["flat"] = "inside flat values"
     losses = ", ".join(f"{total[kind]:,} {place}" for kind, place in places.items() if total[kind])
     data = layout.size - layout.waste - total["header"]
-    yield f"Header {total['header']} + data {data:,} + lost {layout.waste:,}{losses and f' ({losses})'}."
+    return f"Header {total['header']} + data {data:,} + lost {layout.waste:,}{losses and f' ({losses})'}."
+
+
+def summary_lines(explained: Explained) -> Iterator[str]:
+    layout = explained.layout
+    yield sum_in_words(layout, explained.regions)
     if elements := layout.elements:
         room = explained.spare // elements.element_size
         yield (
@@ -113,7 +129,7 @@ def _side_by_side(name: str, variants: list[Variant], shown: list[list[Region]])
     yield Heading(f"{name}: {len(variants)} layouts")
     yield Lines(
         [
-            f"{letter}: {_size(each.explained.layout)} on {_specs(each)}"
+            f"{letter}: {size_in_words(each.explained.layout)} on {_specs(each)}"
             for letter, each in zip(columns, variants, strict=True)
         ]
     )
@@ -151,7 +167,7 @@ def _total_rows(explained: list[Explained]) -> Iterator[tuple[object, ...]]:
         yield "", "Cost of the edit", *(f"{change:+}" if change else "free" for change in changes)
 
 
-def _size(layout: ClassLayout) -> str:
+def size_in_words(layout: ClassLayout) -> str:
     return marked_if_estimated(count(layout.size, "byte"), layout.estimated)
 
 

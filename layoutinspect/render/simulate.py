@@ -61,12 +61,12 @@ def document(results: Sequence[Simulation]) -> Document:
             "The footprint runs to the last live object of each space, and includes handles."
         ),
     ]
-    if picture := as_svg(results):
+    if picture := as_svg(results, in_page=True):
         blocks.append(Picture(picture))
     return Document("One workload on each VM", blocks if ran else [])
 
 
-def as_svg(results: Sequence[Simulation]) -> str:
+def as_svg(results: Sequence[Simulation], in_page: bool = False) -> str:
     drawn = [(each, each.measures, each.maps) for each in results if each.measures and each.maps]
     if not drawn:
         return ""
@@ -98,7 +98,7 @@ def as_svg(results: Sequence[Simulation]) -> str:
             caption = f"{when} the last collection; a cell is {count(heap.cell_size, 'byte')}"
             elements += [svg.text(x, y + 80, caption, 12, fill=svg.FAINT_INK), *heapmap.drawn(heap, x, y + 88)]
         y += 88 + heapmap.height(maps[0]) + _MARGIN
-    return svg.picture(width, y, "The heap over time, and its maps", elements, caveat_lines(results))
+    return svg.picture(width, y, "The heap over time, and its maps", elements, () if in_page else caveat_lines(results))
 
 
 def _cell(measures: Measures, name: str) -> str:

@@ -7,6 +7,7 @@ from html import escape
 from layoutinspect.render.words import printable
 
 INK, FAINT_INK = "#1f2937", "#5b6472"
+"""`page/page.css` finds these by value, to turn them for dark mode."""
 PALETTE = ("#a9d3f5", "#b5e3b0", "#fbd38d", "#d3c2f0", "#9fe0da", "#f7c1d9", "#e4e59a")
 """Light enough for INK to be read on."""
 HEADER_FILL = "#d5d9e0"
@@ -43,8 +44,12 @@ def picture(width: float, height: float, title: str, elements: Iterable[str], ca
     )
 
 
-def box(x: float, y: float, width: float, height: float, fill: str, tip: str = "", radius: float = 4) -> str:
+def box(
+    x: float, y: float, width: float, height: float, fill: str, tip: str = "", radius: float = 4, edge: str = ""
+) -> str:
     shape = f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="{height:g}" rx="{radius:g}" fill="{fill}"'
+    if edge:
+        shape += f' stroke="{edge}"'
     return f"{shape}><title>{_escaped(tip)}</title></rect>" if tip else f"{shape}/>"
 
 

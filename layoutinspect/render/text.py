@@ -2,7 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from layoutinspect.render.document import Block, Document, Heading, Lines, Paragraph, Picture, Table, Trees
+from layoutinspect.render.document import (
+    Block,
+    ByteMap,
+    Document,
+    Heading,
+    Lines,
+    OnVM,
+    Paragraph,
+    Picture,
+    Table,
+    Trees,
+)
 from layoutinspect.render.words import printable
 
 _ALIGNMENTS = {"l": "left", "r": "right"}
@@ -31,7 +42,7 @@ def _text(block: Block) -> str:
             return "\n- ".join(map(printable, [title, *lines]))
         case Trees():
             return _text(block.as_table())
-        case Picture():
+        case Picture() | ByteMap() | OnVM():
             return ""
         case _:
             return "\n".join(map(printable, block.lines))
