@@ -57,7 +57,7 @@ def report_(
     def page() -> bytes:
         from layoutinspect.render.report_page import as_html
 
-        return as_html(ranking, advice is not False)
+        return as_html(ranking, paths, advice is not False)
 
     if advice and group_by and call.format == "csv":
         raise InputError("--advice is for classes, and with --group-by a CSV has only groups")

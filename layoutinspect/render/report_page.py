@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from layoutinspect.errors import some_of
 from layoutinspect.inspection.show import _explain
@@ -19,8 +20,16 @@ _MOST_MISSING = 5
 _FIRST_GROUPS = 10
 
 
-def as_html(ranking: Ranking, advice: bool = True) -> bytes:
-    return html.as_html(Document("Object sizes", _blocks(ranking, advice)))
+def as_html(ranking: Ranking, paths: Sequence[str], advice: bool = True) -> bytes:
+    title = f"Object sizes of {some_of(list(map(_input_name, paths)), 3)}"
+    return html.as_html(Document(title, _blocks(ranking, advice)))
+
+
+def _input_name(path: str) -> str:
+    """As typed, unless that would tell nothing, or would tell this machine's folders to all who get the page."""
+    if not path.strip("./\\"):
+        return Path(path).resolve().name
+    return Path(path).name if Path(path).is_absolute() else path
 
 
 def _blocks(ranking: Ranking, advice: bool) -> Iterator[Block]:
