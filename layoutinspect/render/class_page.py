@@ -18,9 +18,8 @@ _MAP_KEY = Lines([" Eight bytes to a row. A colour is a declaring class, and los
 
 def layout_details(vm: VM, layout: ClassLayout, regions: Sequence[Region]) -> Repeated:
     """A class that adds no field has the table of its superclass."""
-    return Repeated(
-        (vm.spec, layout.size, layout.fields, layout.padding, layout.value), lambda: _blocks(layout, regions)
-    )
+    key = vm.spec, layout.size, layout.fields, layout.padding, layout.value, layout.elements
+    return Repeated(key, lambda: _blocks(layout, regions))
 
 
 def _blocks(layout: ClassLayout, regions: Sequence[Region]) -> list[Block]:

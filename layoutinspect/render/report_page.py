@@ -15,6 +15,7 @@ from layoutinspect.render.report import column_mark, columns, label, notes, savi
 from layoutinspect.render.show import size_in_words, summary_lines
 from layoutinspect.render.words import caveat_lines, count, marked, marked_if_estimated, span, vm_lines
 from layoutinspect.reports.ranking import Ranked, Ranking
+from layoutinspect.workspace import Array
 
 _MOST_MISSING = 5
 _FIRST_GROUPS = 10
@@ -128,7 +129,7 @@ def _listing(ranking: Ranking, rows: Sequence[Ranked], at: int, noun: str) -> Li
         [*(each.title for each in figures), noun.upper()],
         list(zip(*(each.cells() for each in figures), map(label, rows), strict=True)),
         "r" * len(figures) + "l",
-        f"By {noun}" if ranking.group_by else "",
+        f"By {noun}",
         [
             *(each.meaning for each in figures),
             "opens to its layout" if noun == "class" else "whose classes are added up",
@@ -162,7 +163,8 @@ def _opened(ranking: Ranking, row: Ranked, at: int, source: str, mark: str, advi
             [*lines, f" It has no layout on VM {vm.spec}: its instances differ in size, or a class is missing."]
         )
         return
-    explained = _explain(ranking._workspace, vm, row.name, (), ())
+    item = Array(layout.elements.type, layout.elements.length) if layout.elements else row.name
+    explained = _explain(ranking._workspace, vm, item, (), ())
     if advice and (words := advice_in_words(row.name, ranking.advice(row, at))):
         lines.insert(0, f"It would be {words}.")
     size = marked(f"{size_in_words(layout)} on VM {vm.spec}", mark)

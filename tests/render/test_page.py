@@ -51,7 +51,7 @@ def pages(tmp_path_factory):
         "report": lambda: ("report", app, "--vm", "17", "--vm", COMPACT, "--vm", "17 -Xmx40g"),
         "counts": lambda: ("report", app, "--counts", counts, "--group-by", "package", "--vm", "25", "--vm", COMPACT),
         "many": lambda: ("report", build(folder / "many.jar", {f"bulk.C{at:04}": ["I x"] for at in range(2000)})),
-        "values": lambda: ("report", "java.time.LocalDateTime", "java.util.HashMap", "--vm", VALUES, "--no-advice"),
+        "values": lambda: ("report", "java.time.LocalDateTime", "int[5]", "--vm", VALUES, "--no-advice"),
         "hostile": lambda: (
             "report",
             build(folder / "x.jar", {name: [F(CLOSING, "J"), F(name, "J")] for name in HOSTILE_NAMES}),
@@ -196,6 +196,11 @@ def test_an_opened_class_has_all_that_show_prints(browser, pages, page, name, vm
     assert ("flat" if page == "values" else "aligns wide to 8 bytes") in table
     assert set(summary.splitlines()) <= set(browser.texts("dialog p"))
     assert browser.texts("#opened") == [name]
+
+
+def test_an_array_opens(browser, pages):
+    browser.open(pages("values"), "#class=int[]")
+    assert ["12", "20", "int", "5 elements"] in browser.rows("dialog")
 
 
 def test_the_advice_and_the_byte_map_follow_the_vm(browser, pages):
