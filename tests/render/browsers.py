@@ -64,7 +64,10 @@ class Browser:
         driver.script.add_javascript_error_handler(lambda error: self.errors.append(error.text))
 
     def open(self, path, fragment=""):
-        self.driver.get(f"{path.as_uri()}?{next(self._visits)}{fragment}")  # the query forces a new load
+        """The query forces a new load. With a fragment, Firefox's driver may return before that load."""
+        query = f"?{next(self._visits)}"
+        self.driver.get(path.as_uri() + query + fragment)
+        self.wait(lambda: self.run("return document.readyState === 'complete' && location.search") == query)
         self.wait_until_drawn()
 
     def wait_until_drawn(self):
