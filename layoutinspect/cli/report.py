@@ -8,6 +8,7 @@ from layoutinspect.cli.command import DOCUMENT_FORMATS, Call, command, new_app
 from layoutinspect.cli.console import finish
 from layoutinspect.cli.project import whole_build
 from layoutinspect.errors import InputError
+from layoutinspect.gate.builds.settings import nearest_config
 from layoutinspect.render import report as render
 from layoutinspect.render.words import as_csv
 from layoutinspect.reports.ranking import Grouping, Sort, rank
@@ -59,7 +60,7 @@ def report_(
     def page() -> bytes:
         from layoutinspect.render.report_page import as_html
 
-        return as_html(ranking, paths, advice is not False)
+        return as_html(ranking, paths or [nearest_config().resolve().parent.name], advice is not False)
 
     if advice and group_by and call.format == "csv":
         raise InputError("--advice is for classes, and with --group-by a CSV has only groups")

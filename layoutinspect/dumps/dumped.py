@@ -72,10 +72,13 @@ class DumpedHeap:
         if PERIOD % vm.machine.alignment:
             raise VMError(f'--vm "{vm.spec}": a heap dump needs an alignment that divides {PERIOD}')
         stats = DumpStats(**self.findings(vm, caveats), classes=[])
-        sizes, weights = self.sizes(vm), []
+        sizes, weights, varying = self.sizes(vm), [], {MIRROR_CLASS, STACK_CHUNK}
         for class_id, instances in census.instances.items():
             try:
                 weights.append(self._instances(sizes, class_id, instances.count))
+                layout = sizes.instance(class_id)
+                if stats.layouts.setdefault(layout.name, layout) != layout or class_id in self._padded:
+                    varying.add(layout.name)
             except InputError as error:
                 stats.record_failure(self._census.names.get(class_id) or unnamed(class_id), error)
         weights += (_arrays(sizes, name, arrays) for name, arrays in census.arrays.items())
@@ -84,6 +87,7 @@ class DumpedHeap:
         except InputError as error:
             stats.record_failure(MIRROR_CLASS, error)
         stats.classes = ranked(weights)
+        stats.layouts = {name: layout for name, layout in stats.layouts.items() if name not in varying}
         stats.add_caveats(sizes.typed.caveats() if sizes.typed else ())
         if self._dormant.number:
             stats.rest_on(

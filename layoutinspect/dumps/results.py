@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.findings import Findings
 from layoutinspect.graph.advice.results import Suggestion
 from layoutinspect.graph.model import Branch, RetainedClass, RetainedHolder, RetainedObject
+from layoutinspect.vm.records import ClassLayout
 
 DuplicateKind = Literal["string", "box", "array", "instance"]
 Basis = Literal["exact", "estimated", "unchanged"]
@@ -34,6 +35,8 @@ class DumpStats(Findings, kw_only=True):
     """Largest first. Classes of one name from several loaders are added up."""
     ranges: dict[str, Range] | None = None
     """From a histogram: of each class whose bytes are not known exactly."""
+    layouts: dict[str, ClassLayout] = field(default_factory=dict)
+    """From a dump: of each class whose instances all have one known layout."""
 
     @property
     def total(self) -> int:

@@ -59,7 +59,7 @@ def show(
         results.append(result := Shown(**common))
         for item in items:
             try:
-                result.classes.append(_explain(workspace, each, item, added, dropped))
+                result.classes.append(explain(workspace, each, item, added, dropped))
             except InputError as error:
                 result.record_failure(item, error)
         result.add_caveats(workspace.layouts(each).caveats())
@@ -110,7 +110,9 @@ def _layout(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field
     return edited(workspace.layouts(vm), item, add, drop)
 
 
-def _explain(workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field], drop: Sequence[str]) -> Explained:
+def explain(
+    workspace: Workspace, vm: VM, item: str | Array, add: Sequence[Field] = (), drop: Sequence[str] = ()
+) -> Explained:
     layout, layouts = _layout(workspace, vm, item, add, drop), workspace.layouts(vm)
     covered = regions(vm, layout)
     notes: list[str] = []

@@ -35,6 +35,8 @@ def edited(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Sequenc
             raise InputError(f"{name}: it already has a field called {field.name}; to change its type, drop it too")
         declared.add(field.name)
     shapes[-1] = _with_fields(layouts, shapes[-1], add)
+    if not drop:  # the superclasses are laid out already
+        return layouts.lay_out(shapes[-1], chain[-1].trusted, chain[-1].in_jdk)
     layout = None
     for found, shape in zip(chain, shapes, strict=True):
         layout = layouts.lay_out(shape, found.trusted, found.in_jdk, layout)
@@ -44,10 +46,10 @@ def edited(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Sequenc
 
 def spare_bytes(layouts: Layouts, name: str, add: Sequence[Field] = (), drop: Sequence[str] = ()) -> int:
     """How many one-byte fields the class can gain before it grows, found by laying them out."""
-    layout = edited(layouts, name, add, drop)
+    layout = edited(layouts, name, add, drop) if add or drop else layouts.of(name)
     fits, too_many = 0, min(layout.waste, _MOST_SPARE_BYTES) + 1
     while too_many - fits > 1:
-        count = (fits + too_many) // 2
+        count = too_many - 1 if too_many > layout.waste else (fits + too_many) // 2  # mostly all that is lost is spare
         extra = [Field(f"<spare {number}>", "B") for number in range(count)]
         if edited(layouts, name, [*add, *extra], drop).size <= layout.size:
             fits = count

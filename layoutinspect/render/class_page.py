@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from layoutinspect.layout.regions import Region
+from msgspec.structs import replace
+
+from layoutinspect.classfile.descriptors import OBJECT
+from layoutinspect.layout.regions import Region, regions as regions_of
 from layoutinspect.render.bytemap import ROW_BYTES, labels, rows_of
 from layoutinspect.render.comparison import folded
-from layoutinspect.render.document import Block, ByteMap, Cell, Lines, Repeated
-from layoutinspect.render.show import layout_table
+from layoutinspect.render.document import Block, ByteMap, Cell, Lines, Repeated, Totals
+from layoutinspect.render.show import layout_table, size_in_words, sum_in_words
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout
 
@@ -25,6 +28,15 @@ def layout_details(vm: VM, layout: ClassLayout, regions: Sequence[Region]) -> Re
 def _blocks(layout: ClassLayout, regions: Sequence[Region]) -> list[Block]:
     shown = list(folded(regions))
     return [layout_table(layout, shown), _MAP_KEY, ByteMap(list(_cells(layout, shown)))]
+
+
+def dumped_details(vm: VM, layout: ClassLayout, totals: Sequence[str]) -> list[Block | Repeated]:
+    """A dump tells references from primitives, but not their types: those that stand in for them are not shown."""
+    fields = (replace(each, type="(reference)") if each.type == OBJECT else each for each in layout.fields)
+    layout = replace(layout, fields=tuple(fields))
+    covered = regions_of(vm, layout)
+    each = f"Each has {size_in_words(layout)}. {sum_in_words(layout, covered)}"
+    return [Totals([*totals, each]), layout_details(vm, layout, covered)]
 
 
 def _cells(layout: ClassLayout, regions: Sequence[Region]) -> Iterator[Cell]:

@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from layoutinspect.dumps.results import ClassWeight, DumpDuplicates, DumpEstimates, DumpStats
 from layoutinspect.render import json
+from layoutinspect.render.class_page import dumped_details
 from layoutinspect.render.document import (
     Block,
     Caveats,
@@ -15,6 +16,7 @@ from layoutinspect.render.document import (
     OnVM,
     Paragraph,
     Picture,
+    Repeated,
     Table,
     Totals,
     listing,
@@ -138,10 +140,13 @@ def class_listing(stats: DumpStats, top: int, more: Callable[[str], Iterable[Blo
     return classes
 
 
-def _opened(stats: DumpStats, weight: ClassWeight) -> Iterator[Block]:
+def _opened(stats: DumpStats, weight: ClassWeight) -> Iterator[Block | Repeated]:
     size = marked(f"{span(*stats.range_of(weight))} bytes", *row_kinds(stats, weight.basis != "exact").split())
     lines = [f"{count(weight.count, 'instance')} in {size} on VM {stats.vm.spec}"]
-    yield Totals(lines)
+    if layout := stats.layouts.get(weight.name):
+        yield from dumped_details(stats.vm, layout, lines)
+    else:
+        yield Totals([*lines, " It has no one layout: its instances differ in size, or its fields are unknown."])
 
 
 def class_totals(stats: DumpStats) -> list[str]:

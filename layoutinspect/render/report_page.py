@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from layoutinspect.errors import some_of
-from layoutinspect.inspection.show import _explain
 from layoutinspect.render import html
 from layoutinspect.render.candidates import value_tables
 from layoutinspect.render.class_page import layout_details
@@ -15,7 +14,6 @@ from layoutinspect.render.report import column_mark, columns, label, notes, savi
 from layoutinspect.render.show import size_in_words, summary_lines
 from layoutinspect.render.words import caveat_lines, count, marked, marked_if_estimated, span, vm_lines
 from layoutinspect.reports.ranking import Ranked, Ranking
-from layoutinspect.workspace import Array
 
 _MOST_MISSING = 5
 _FIRST_GROUPS = 10
@@ -163,8 +161,7 @@ def _opened(ranking: Ranking, row: Ranked, at: int, source: str, mark: str, advi
             [*lines, f" It has no layout on VM {vm.spec}: its instances differ in size, or a class is missing."]
         )
         return
-    item = Array(layout.elements.type, layout.elements.length) if layout.elements else row.name
-    explained = _explain(ranking._workspace, vm, item, (), ())
+    explained = ranking.explained(layout, at)
     if advice and (words := advice_in_words(row.name, ranking.advice(row, at))):
         lines.insert(0, f"It would be {words}.")
     size = marked(f"{size_in_words(layout)} on VM {vm.spec}", mark)

@@ -14,9 +14,10 @@ from layoutinspect.pauses import few_collections
 from layoutinspect.reports.report import report_on
 from layoutinspect.vm.records import ClassLayout
 from layoutinspect.vm.spec import expand_all
-from layoutinspect.workspace import Options, Paths, VMs, Workspace, as_list
+from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace, as_list
 
 if TYPE_CHECKING:
+    from layoutinspect.inspection.show import Explained
     from layoutinspect.reports.advice import Advice
     from layoutinspect.reports.candidates import ValueEffects
     from layoutinspect.reports.counts import Counts
@@ -121,6 +122,13 @@ class Ranking:
 
         layout = row.layouts[vm]
         return advise(self._workspace.layouts(self._workspace.vms[vm]), layout) if layout else []
+
+    def explained(self, layout: ClassLayout, vm: int = 0) -> "Explained":
+        """What `show` says of one of the layouts on the VM at that position."""
+        from layoutinspect.inspection.show import explain
+
+        item = Array(layout.elements.type, layout.elements.length) if layout.elements else layout.name
+        return explain(self._workspace, self._workspace.vms[vm], item)
 
     def source(self, row: Ranked) -> str:
         """The jar or folder that holds the class."""

@@ -203,6 +203,18 @@ def test_an_array_opens(browser, pages):
     assert ["12", "20", "int", "5 elements"] in browser.rows("dialog")
 
 
+def test_a_class_of_a_dump_opens_to_its_layout_on_the_chosen_vm(browser, pages):
+    browser.open(pages("heap"), "#class=a.Shop.Item")
+    assert browser.rows("dialog")[2:] == [
+        ["12", "1", "boolean", "Shop$Item.sold", ""],
+        ["13", "3", "", "(gap)", "aligns payload to 4 bytes; no smaller field is left to fill it"],
+        ["16", "4", "(reference)", "Shop$Item.payload", ""],
+        ["20", "4", "", "(tail)", "rounds the object up to a multiple of 8"],
+    ]
+    browser.click("dialog option:nth-child(2)")
+    assert browser.texts("dialog .totals p")[1].startswith("Each has 16 bytes. Header 8 + data 5 + lost 3")
+
+
 def test_the_advice_and_the_byte_map_follow_the_vm(browser, pages):
     browser.open(pages("report"), "#class=a.Pair")
     assert "It would be 16 bytes if you drop one of left and right." in browser.texts("dialog p")
