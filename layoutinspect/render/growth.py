@@ -28,7 +28,7 @@ def document(diff: DumpDiff, old: str, new: str, top: int) -> Document:
 
 
 def _blocks(diff: DumpDiff, top: int) -> Iterator[Block]:
-    yield Caveats(caveat_lines([diff.old, diff.new]))
+    yield Caveats(caveat_lines([diff.old, diff.new], ["the old heap", "the new heap"]))
     for label, side in (("Old", diff.old), ("New", diff.new)):
         first, *rest = vm_lines(side)
         yield Lines([f"{label}: {side.total:,} bytes on {first}", *rest])

@@ -145,6 +145,8 @@ def _opened(stats: DumpStats, weight: ClassWeight) -> Iterator[Block | Repeated]
     lines = [f"{count(weight.count, 'instance')} in {size} on VM {stats.vm.spec}"]
     if layout := stats.layouts.get(weight.name):
         yield from dumped_details(stats.vm, layout, lines)
+    elif not weight.count:
+        yield Totals(lines)
     else:
         yield Totals([*lines, " It has no one layout: its instances differ in size, or its fields are unknown."])
 

@@ -70,12 +70,12 @@ def printed_lines(output: str, most: int = 20) -> Iterator[str]:
         yield f"  and {count(len(lines) - most, 'more line')}"
 
 
-def caveat_lines(results: Sequence["Findings"]) -> list[str]:
-    """What the results rest on, which every page says before anything else."""
+def caveat_lines(results: Sequence["Findings"], names: Sequence[str] = ()) -> list[str]:
+    """What the results rest on, which every page says before anything else. Without `names` they go by their VMs."""
     specs: dict[str, list[str]] = {}
-    for result in results:
+    for result, name in zip(results, names or [each.vm.spec for each in results], strict=True):
         for each in result.rests_on:
-            specs.setdefault(f"{each.kind.upper()}: {each.text}", []).append(result.vm.spec)
+            specs.setdefault(f"{each.kind.upper()}: {each.text}", []).append(name)
     lines = [line if len(on) == len(results) else f"{line} (On {', '.join(on)}.)" for line, on in specs.items()]
     return [printable(line) for line in sorted(lines, key=lambda line: not line.startswith("PARTIAL"))]
 
