@@ -1,8 +1,9 @@
 """The heap's side of a collection: it answers the collector, checks what that decided, and carries it out."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Container, Iterable
-from itertools import chain, filterfalse
+from collections.abc import Collection, Container, Iterable
+from itertools import accumulate, chain, filterfalse
+from operator import eq
 
 from layoutinspect.errors import PluginError
 from layoutinspect.heap.collector import root_references
@@ -67,9 +68,11 @@ class Collections:
 
     def trace(self, addresses: Iterable[int], within: range = EVERYWHERE) -> dict[int, int]:
         given = list(addresses)
-        self._require_known(given)
+        are_roots = self._rooted is not None and (given == list(self._rooted) or self._rooted.keys() == set(given))
+        if not are_roots:
+            self._require_known(given)
         sizes = self._trace(given, within, self._read)
-        if within is EVERYWHERE and self._rooted is not None and self._rooted.keys() == set(given):
+        if are_roots and within is EVERYWHERE:
             self._live = sizes.copy()
         self._traced.update(sizes)
         self._sizes.update(sizes)
@@ -124,15 +127,17 @@ class Collections:
         with heap.vm.calling(self.collector):
             self.collector.collect(full)
         places, released = self._decisions()
-        self.moves = {old: new for old, new in places.items() if old != new}
-        is_freed = _membership(released)
+        stays = any(map(eq, places, places.values()))
+        self.moves = {old: new for old, new in places.items() if old != new} if stays else places
+        freed = list(chain.from_iterable(released))  # an address after an odd number of these is in a freed extent
         live, unread = self._live, set[int]()
         if self.verifies:
             if live is None:
                 read: dict[int, int] = {}
                 live = self._trace(self.roots(), EVERYWHERE, read)
                 unread = read.keys() - self._read.keys()
-            self._check_survival(list(filter(is_freed, filterfalse(places.__contains__, live))))
+            staying = filterfalse(places.__contains__, live)
+            self._check_survival([each for each in staying if bisect_right(freed, each) % 2])
         if not full and self._live is None:
             live = None  # the handles and colours of the dead must last while the collector may come upon them
         with heap.vm.calling(heap.access):
@@ -142,10 +147,13 @@ class Collections:
         if forwarding:
             self._rewrite(forwarding)
         self._copy(released)
-        start = self.start
-        heap.marks.follow(
-            lambda old: places[start + old] - start if start + old in places else None if is_freed(start + old) else old
-        )
+
+        def moved_to(offset: int) -> int | None:
+            if (address := self.start + offset) in places:
+                return places[address] - self.start
+            return None if bisect_right(freed, address) % 2 else offset
+
+        heap.marks.follow(moved_to)
         self.traced_bytes = sum(self._sizes.values())
         self.survivors = None if live is None or heap.grows_objects else (len(live), sum(live.values()))
         self._begin()
@@ -162,10 +170,11 @@ class Collections:
         for space in self.spaces.values():
             if not places.keys().isdisjoint(space.arrivals):
                 raise self._blame("moved one object into two spaces")
-            places |= space.arrivals
+            places = places | space.arrivals if places else space.arrivals
             released += space.released
             space.arrivals, space.released = {}, []
-        self._require_known(places)
+        if list(places) != list(self._traced):  # as after copying all that was traced
+            self._require_known(places)
         return places, joined(sorted(released))
 
     def _trace(self, addresses: list[int], within: range, read: dict[int, int]) -> dict[int, int]:
@@ -174,12 +183,12 @@ class Collections:
         slots, width, table = self._slots, self._width, heap.classes
         words, by_word = heap.memory.unsigned(table.size), table.by_word
         word_at, word_size, word_shift, word_mask = table.at, table.size, table.shift, table.mask
-        extent_at, grows = heap.extent_at, heap.grows_objects
+        extent_at, grows, is_bounded = heap.extent_at, heap.grows_objects, within is not EVERYWHERE
         is_direct, shift, base = heap.access.is_direct, heap.shift, heap.settings.reference_base
         sizes: dict[int, int] = {}
         pending = addresses.copy()
         while pending:
-            if (address := pending.pop()) in sizes or not low <= address < high:
+            if (address := pending.pop()) in sizes or (is_bounded and not low <= address < high):
                 continue
             offset = address - start
             klass = by_word[words[(offset + word_at) // word_size] >> word_shift & word_mask]
@@ -255,9 +264,12 @@ class Collections:
         contents = [data[(at := old - start) : at + sizes[old]] for old in self.moves]
         if heap.grows_objects:
             contents = [each.ljust(sizes.elsewhere(old), b"\0") for old, each in zip(self.moves, contents, strict=True)]
-        for new, each in zip(self.moves.values(), contents, strict=True):
+        places = list(self.moves.values())
+        if places and places == list(accumulate(map(len, contents[:-1]), initial=places[0])):  # side by side
+            contents, places = [b"".join(contents)], places[:1]
+        for new, each in zip(places, contents, strict=True):
             data[(at := new - start) : at + len(each)] = each
-        heap.statistics.objects_moved += len(contents)
+        heap.statistics.objects_moved += len(self.moves)
         heap.statistics.bytes_copied += sum(map(len, contents))
         for first, last in overlap(released, heap.ledger.free()):
             heap.memory.clear(first - start, last - start)
@@ -270,8 +282,3 @@ class Collections:
 
     def _blame(self, fault: str) -> PluginError:
         return self._heap.vm.blame(self.collector, fault)
-
-
-def _membership(extents: list[Extent]) -> Callable[[int], bool]:
-    bounds = list(chain.from_iterable(extents))
-    return lambda address: bisect_right(bounds, address) % 2 == 1

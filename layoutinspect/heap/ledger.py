@@ -8,24 +8,24 @@ Extent = tuple[int, int]
 
 
 class Ledger:
-    """Most allocations follow the one before, so the extent in use is held open as `cursor` and `limit`."""
+    """Most allocations follow the one before, so the extent in use is held open as `cursor` and `limit`.
 
-    __slots__ = ("_ends", "_open", "_starts", "cursor", "limit")
+    Those two count from the heap's start, since Python is faster with small numbers.
+    """
 
-    def __init__(self, free: Iterable[Extent]) -> None:
-        extents = list(free) or [(0, 0)]
-        self._starts = [start for start, _ in extents]
-        self._ends = [end for _, end in extents]
-        self._open = 0
-        self.cursor, self.limit = extents[0]
+    __slots__ = ("_ends", "_open", "_origin", "_starts", "cursor", "limit")
+
+    def __init__(self, start: int, end: int) -> None:
+        self._starts, self._ends, self._origin = [start], [end], start
+        self._open, self.cursor, self.limit = 0, 0, end - start
 
     def take(self, start: int, size: int) -> bool:
         """False unless all of the range was free."""
-        if start == self.cursor and start + size <= self.limit:
+        starts, ends, origin = self._starts, self._ends, self._origin
+        if start - origin == self.cursor and self.cursor + size <= self.limit:
             self.cursor += size
             return True
-        starts, ends = self._starts, self._ends
-        starts[self._open] = self.cursor
+        starts[self._open] = origin + self.cursor
         at = bisect_right(starts, start) - 1
         if at < 0 or start + size > ends[at]:
             return False
@@ -33,29 +33,33 @@ class Ledger:
             starts.insert(at + 1, start)
             ends.insert(at, start)
             at += 1
-        self._open, self.cursor, self.limit = at, start + size, ends[at]
+        self._open, self.cursor, self.limit = at, start + size - origin, ends[at] - origin
         return True
 
     def set_free(self, start: int, end: int, extents: list[Extent]) -> None:
         """From now on exactly these sorted extents of the range are free."""
         starts, ends = self._starts, self._ends
-        starts[self._open] = self.cursor
+        starts[self._open] = self._origin + self.cursor
         first, last = bisect_left(ends, start), bisect_right(starts, end)
         outside = [(starts[first], start), (end, ends[last - 1])] if first < last else []
         new = joined([*outside[:1], *extents, *outside[1:]]) or [(start, start)]  # there must be one to hold open
         starts[first:last], ends[first:last] = [low for low, _ in new], [high for _, high in new]
-        self._open, self.cursor, self.limit = first, starts[first], ends[first]
+        self._open, self.cursor, self.limit = first, starts[first] - self._origin, ends[first] - self._origin
 
     def free(self, start: int = 0, end: int = 1 << 64) -> list[Extent]:
         """Within a range."""
         starts, ends = self._starts, self._ends
-        starts[self._open] = self.cursor
+        starts[self._open] = self._origin + self.cursor
         near = slice(bisect_right(ends, start), bisect_left(starts, end))
-        found = [(low, high) for low, high in zip(starts[near], ends[near], strict=True) if low < high]
+        found = [each for each in zip(starts[near], ends[near], strict=True) if each[0] < each[1]]
         if found:
             found[0] = max(found[0][0], start), found[0][1]
             found[-1] = found[-1][0], min(found[-1][1], end)
         return found
+
+    def free_bytes(self) -> int:
+        self._starts[self._open] = self._origin + self.cursor
+        return sum(self._ends) - sum(self._starts)
 
     def largest(self, start: int, end: int) -> Extent:
         return max(self.free(start, end), key=lambda extent: extent[1] - extent[0], default=(end, end))

@@ -8,6 +8,9 @@ from layoutinspect.heap.spaces import HeapSpace
 from layoutinspect.vm.collectors import Collector
 from layoutinspect.vm.model import VM
 
+_CHECKED_BYTES = 1 << 20
+"""Checking a pointer costs more than making it, so that is done for the objects in the heap's first megabyte."""
+
 
 class RawHeap(HeapBase):
     """Free memory is kept zeroed, so allocating only has to write the header."""
@@ -56,25 +59,34 @@ class RawHeap(HeapBase):
                 thread.top = top
             else:
                 offset = self._find_room(klass, size)
-        elif size > self._largest:
-            offset = self._overflow(size)
+        elif size > self._usual:
+            offset = self._find_room(klass, size)
         else:
             try:
                 address = self.allocator.allocate(size)
+                offset = -1 if address is None else address - self.start
             except Exception as error:
                 raise self.vm.blame_crash(self.allocator, error) from error
             ledger = self.ledger
-            if address == ledger.cursor and (top := address + size) <= ledger.limit:
+            if offset == ledger.cursor and (top := offset + size) <= ledger.limit:
                 ledger.cursor = top
-                offset = address - self.start
             else:
                 offset = self._overflow(size) if address is None else self.claim(self.allocator, address, size)
         if offset < 0:
             offset = self._collect_for(klass, size, f"no room for {size:,} bytes")
-        self._bytes[offset : offset + self._header_size] = klass.header
+        write_header = self._write_header  # calling it as a method is slower
+        write_header(self._bytes, offset, klass.header)
         if self._is_direct:
-            return offset + self.bias >> self.shift
-        return self._point_to(offset, klass) or self._allocate_after_collection(klass, size)
+            return offset + self.bias if self.is_plain else offset + self.bias >> self.shift
+        try:
+            pointer = self.access.create(self.start + offset, klass.word)
+        except LayoutInspectError:
+            raise
+        except Exception as error:
+            raise self.vm.blame_crash(self.access, error) from error
+        if pointer and offset > _CHECKED_BYTES:
+            return pointer - self._reference_base >> self.shift if self.shift or self._reference_base else pointer
+        return self._checked(pointer, offset) or self._allocate_after_collection(klass, size)
 
     def allocate_array(self, klass: HeapClass, length: int) -> int:
         if length < 0:
@@ -83,7 +95,7 @@ class RawHeap(HeapBase):
             raise HeapError(OUT_OF_MEMORY, "Requested array size exceeds VM limit")
         size = klass.elements_at + length * klass.element_size + self.alignment - 1 & -self.alignment  # spares a call
         reference = self.allocate(klass, size)
-        offset = (reference << self.shift) - self.bias if self._is_direct else self.offset_of(reference)
+        offset = reference - self.bias if self.is_plain else self.offset_of(reference)
         self._lengths[offset + self.length_at >> 2] = length
         return reference
 
@@ -108,6 +120,7 @@ class RawHeap(HeapBase):
         if not isinstance(space, HeapSpace):
             raise self.vm.blame(self.collector, "has not set `space` to one that `heap.space()` made")
         self._space, self.allocator, self._largest = space, space.allocator, self.collector.largest & -self.alignment
+        self._usual = min(self._largest, 1 << 29)  # Python compares small numbers fastest
 
     def _collect_for(self, klass: HeapClass, size: int, reason: str, full: bool = False) -> int:
         self._say(f"{reason}: collecting")
@@ -171,27 +184,26 @@ class RawHeap(HeapBase):
         """An offset from the allocator, or -1."""
         return self.claim(self.allocator, self._space.allocate(size), size)
 
-    def _point_to(self, offset: int, klass: HeapClass) -> int:
-        """A reference from the access mode, or 0."""
+    def _checked(self, pointer: int | None, offset: int) -> int:
+        """The reference for a new pointer of the access mode, or 0 for None."""
+        if pointer is None:
+            return 0
+        reference = self.reference_for(pointer)
         try:
-            pointer = self.access.create(self.start + offset, klass.word)
-            if pointer is None:
-                return 0
-            reference = self.reference_for(pointer)
-            if self.access.resolve(pointer) != self.start + offset:
-                raise self.vm.blame(self.access, f"made the pointer {pointer:#x}, which does not lead to its object")
-            return reference
-        except LayoutInspectError:
-            raise
+            address = self.access.resolve(pointer)
         except Exception as error:
             raise self.vm.blame_crash(self.access, error) from error
+        if address != self.start + offset:
+            raise self.vm.blame(self.access, f"made the pointer {pointer:#x}, which does not lead to its object")
+        return reference
 
     def _allocate_after_collection(self, klass: HeapClass, size: int) -> int:
         """The object that got no pointer is garbage, and goes with this collection."""
         self.abandoned_bytes += size
         offset = self._collect_for(klass, size, f"+{self.access.name} has no pointer left", full=True)
-        self._bytes[offset : offset + self._header_size] = klass.header
-        reference = self._point_to(offset, klass)
+        self._write_header(self._bytes, offset, klass.header)
+        with self.vm.calling(self.access):
+            reference = self._checked(self.access.create(self.start + offset, klass.word), offset)
         if not reference:
             if klass.element_size:  # it must still have its size, for a walk of the heap
                 self._lengths[offset + self.length_at >> 2] = (size - klass.elements_at) // klass.element_size

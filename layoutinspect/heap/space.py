@@ -3,6 +3,7 @@
 A reference is a plain integer here, as a field holds it, and a collection may outdate it.
 """
 
+import struct
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
@@ -47,15 +48,18 @@ class HeapBase:
     __slots__ = (
         "__dict__",
         "_bytes",
-        "_header_size",
         "_is_direct",
-        "_largest",
         "_lengths",
         "_longest",
+        "_reference_base",
+        "_usual",
+        "_write_header",
+        "access",
         "alignment",
         "allocator",
         "bias",
         "grows_objects",
+        "is_plain",
         "ledger",
         "length_at",
         "shift",
@@ -68,6 +72,7 @@ class HeapBase:
     """That of the space in which objects are now made."""
     uses_tlabs: bool
     _largest: int
+    _usual: int
 
     def __init__(self, vm: VM) -> None:
         self.vm = vm
@@ -101,18 +106,20 @@ class HeapBase:
             self.start, self.end = settings.start, settings.start + settings.size - reserved
             """The addresses that objects can have."""
             self.access.attach(self.memory, self.end, settings.start + settings.size)
-        self.ledger = Ledger([(self.start, self.end)])
+        self.ledger = Ledger(self.start, self.end)
 
         self._bytes = self.memory.bytes
-        self._header_size = vm.header.size
+        self._write_header = struct.Struct(f"{vm.header.size}s").pack_into  # faster than a slice
+        self._reference_base = settings.reference_base
         self._is_direct = self.access.is_direct
         self.shift, self.bias = settings.reference_shift, settings.start - settings.reference_base
         """With direct pointers, an object's offset is `(reference << shift) - bias`."""
+        self.is_plain = self._is_direct and not self.shift  # the usual case, which is spared the shift
         self._class_words = self.memory.unsigned(self.classes.size)
         self._lengths = self.memory.views["i"]
         self.length_at = vm.header.array_length_offset()
         self._filler_array = self.classes.define(replace(array_layout(vm, "int", 0), name=settings.filler_array))
-        bare = align_up(self._header_size, self.alignment)
+        bare = align_up(vm.header.size, self.alignment)
         self._filler_object = self.classes.define(
             ClassLayout(settings.filler_object, bare, vm.header.size, 0, (), bare)
         )
@@ -143,12 +150,14 @@ class HeapBase:
         return klass.elements_at + length * klass.element_size + self.alignment - 1 & -self.alignment
 
     def offset_of(self, reference: int) -> int:
+        if self.is_plain:
+            return reference - self.bias
         if self._is_direct:
             return (reference << self.shift) - self.bias
-        return self.access.resolve(self.pointer_of(reference)) - self.start
+        return self.access.resolve((reference << self.shift) + self._reference_base) - self.start
 
     def pointer_of(self, reference: int) -> int:
-        return (reference << self.shift) + self.settings.reference_base
+        return (reference << self.shift) + self._reference_base
 
     def reference_for(self, pointer: int) -> int:
         """Checks a pointer that the access mode made."""
@@ -205,7 +214,7 @@ class HeapBase:
     def used_bytes(self) -> int:
         """By objects, dead or alive, and fillers."""
         in_buffers = sum(thread.hard_end - thread.top for thread in self.threads)
-        return self.end - self.start - in_buffers - sum(end - start for start, end in self.ledger.free())
+        return self.end - self.start - in_buffers - self.ledger.free_bytes()
 
     def is_filler(self, klass: HeapClass) -> bool:
         return klass is self._filler_array or klass is self._filler_object
@@ -226,7 +235,7 @@ class HeapBase:
         offset, rest = thread.top, thread.hard_end - thread.top
         if rest:
             filler = self._filler_array if rest >= self._filler_array.size else self._filler_object
-            self._bytes[offset : offset + self._header_size] = filler.header
+            self._write_header(self._bytes, offset, filler.header)
             if filler.element_size:
                 self._lengths[offset + self.length_at >> 2] = (rest - filler.elements_at) // 4
         thread.top = thread.end = thread.hard_end = 0

@@ -17,6 +17,7 @@ from layoutinspect.heap.raw import RawHeap
 from layoutinspect.heap.scheduler import Request
 from layoutinspect.hotspot.garbage_first import Regions
 from layoutinspect.hotspot.regions import region_size
+from layoutinspect.pauses import few_collections
 from layoutinspect.simulation.measures import Measures, Meter
 from layoutinspect.simulation.recording import Recorder
 from layoutinspect.simulation.replay import replay
@@ -59,6 +60,7 @@ class Simulation(Findings, kw_only=True):
         super().__post_init__()
 
 
+@few_collections()
 def simulate(
     targets: Paths,
     vm: VMs = (),
@@ -113,6 +115,7 @@ def simulate(
     return results
 
 
+@few_collections()
 def simulate_replay(
     trace: PathLike, vm: VMs = (), *, maps: bool = False, **options: Unpack[Options]
 ) -> list[Simulation]:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from mmap import mmap
 from typing import Any, Protocol
 
 from layoutinspect.errors import VMError
@@ -10,6 +11,10 @@ from layoutinspect.vm.policies import Policy
 
 class Memory(Protocol):
     """The heap's bytes, as little-endian unsigned numbers of 1, 2, 4 or 8 bytes at aligned addresses."""
+
+    start: int
+    bytes: mmap
+    """From the address `start` on. Writing here is faster than `store`; reading does not count as a load."""
 
     def load(self, address: int, size: int) -> int: ...
 

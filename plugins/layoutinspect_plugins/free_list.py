@@ -14,6 +14,12 @@ class FirstFit(li.Allocator):
     name = "free-list"
     summary = "first fit: the lowest free block that is large enough, split and later coalesced; a collection sweeps"
 
+    __slots__ = ("search_steps",)  # quicker to count in than an attribute with a default
+
+    def __init__(self, machine: li.Machine) -> None:
+        super().__init__(machine)
+        self.search_steps = 0
+
     def reset(self, start: int, end: int) -> None:
         self._freed: list[tuple[int, int]] = []
         """While a sweep goes on, all the blocks are here."""
@@ -29,6 +35,10 @@ class FirstFit(li.Allocator):
             self._coalesce()
             starts, ends = self._starts, self._ends
         at, count = self._too_small_before.get(size, 0), len(ends)
+        if at < count and (rest := (address := starts[at]) + size) < ends[at]:  # where the last of its size went
+            self.search_steps += at + 1 - bisect_left(self._used_up, at)
+            starts[at] = rest
+            return address
         while at < count and ends[at] - starts[at] < size:
             at += 1
         self._too_small_before[size] = at
@@ -77,41 +87,65 @@ class NextFit(FirstFit):
     summary = "a free list whose search goes on from where the last one stopped"
 
     _rover = 0
+    _last_used: int
+    """The block that the rover is in; -1 after a sweep."""
 
     def allocate(self, size: int) -> int | None:
+        starts, ends, first = self._starts, self._ends, self._last_used
+        if first >= 0 and (rest := (address := starts[first]) + size) < ends[first]:  # the usual case
+            self.search_steps += 1
+            starts[first] = rest
+            return address
         if self._freed:
             self._coalesce()
-        starts, ends = self._starts, self._ends
+            starts, ends = self._starts, self._ends
         first, count = bisect_left(ends, self._rover), self._rank(len(ends))
         for at in chain(range(first, len(ends)), range(first)):
             if ends[at] - starts[at] >= size:
                 self.search_steps += (self._rank(at) - self._rank(first)) % count + 1
-                self._rover = ends[at]
+                self._rover, self._last_used = ends[at], at
                 return self._split(at, size)
         self.search_steps += count
         return None
+
+    def _set_blocks(self, blocks: list[tuple[int, int]]) -> None:
+        super()._set_blocks(blocks)
+        self._last_used = -1
 
 
 class BestFit(FirstFit):
     name = "best-fit"
     summary = "a free list that takes the smallest block that is large enough"
 
+    _smallest: int
+    """The first of `_by_size`, or -1. Cutting it keeps it first, so its size there is only corrected for a search."""
+
     def allocate(self, size: int) -> int | None:
+        starts, at = self._starts, self._smallest
+        if at >= 0 and (rest := (address := starts[at]) + size) < self._ends[at]:  # the usual case
+            self.search_steps += len(self._by_size)
+            starts[at] = rest
+            return address
+        if at >= 0:
+            self._by_size[0] = self._ends[at] - starts[at], at
         if self._freed:
             self._coalesce()
-        place, count = bisect_left(self._by_size, (size, 0)), len(self._by_size)
+        by_size = self._by_size
+        place, count = bisect_left(by_size, (size, 0)), len(by_size)
         if place == count:
             self.search_steps += count
             return None
-        room, at = self._by_size.pop(place)
+        room, at = by_size.pop(place)
         self.search_steps += self._rank(at) + 1 if room == size else count  # only an exact fit ends the walk early
         if room > size:
-            insort(self._by_size, (room - size, at))
+            insort(by_size, (room - size, at))
+        self._smallest = by_size[0][1] if by_size else -1
         return self._split(at, size)
 
     def _set_blocks(self, blocks: list[tuple[int, int]]) -> None:
         super()._set_blocks(blocks)
         self._by_size = sorted((end - self._starts[at], at) for at, end in enumerate(self._ends))
+        self._smallest = -1
 
 
 class MarkSweep(li.Collector):

@@ -1,12 +1,15 @@
 """`+handles`: references point into a pool of handles, as in the first JVMs."""
 
+import struct
 from collections.abc import Collection
+from itertools import chain
+from operator import length_hint
 
 import layoutinspect as li
 
 
 class Handles(li.AccessMode):
-    """A handle is two words: the address of the instance, and its class. A free one holds 0 and the next free one."""
+    """A handle is two words: the address of the instance, and its class."""
 
     name = "handles"
     summary = (
@@ -17,26 +20,24 @@ class Handles(li.AccessMode):
         return capacity // 3  # enough for objects of 32 bytes on average
 
     def attach(self, memory: li.Memory, start: int, end: int) -> None:
-        self._memory = memory
-        self._word = self.machine.word_size
-        self._stride = li.align_up(2 * self._word, self.machine.alignment)
-        self._start = self._top = start
-        self._end = end
-        self._first_free = 0
+        self._memory, self._word = memory, self.machine.word_size
+        self._bytes, self._origin = memory.bytes, memory.start
+        self._write = struct.Struct("<QQ" if self._word == 8 else "<II").pack_into
+        stride = li.align_up(2 * self._word, self.machine.alignment)
+        self._pool = range(start - memory.start, end - memory.start - stride + 1, stride)
+        """Where the handles are in `memory.bytes`."""
+        self._set_free([], self._pool)
+
+    @property
+    def bytes_in_use(self) -> int:  # type: ignore[override]
+        return (len(self._pool) - sum(map(length_hint, self._unused))) * self._pool.step
 
     def create(self, address: int, class_word: int) -> int | None:
-        memory, word = self._memory, self._word
-        if handle := self._first_free:
-            self._first_free = memory.load(handle + word, word)
-        elif self._top + self._stride <= self._end:
-            handle = self._top
-            self._top += self._stride
-        else:
-            return None
-        memory.store(handle, word, address)
-        memory.store(handle + word, word, class_word)
-        self.bytes_in_use += self._stride
-        return handle
+        write = self._write
+        for at in self._free:
+            write(self._bytes, at, address, class_word)
+            return self._origin + at
+        return None
 
     def resolve(self, pointer: int) -> int:
         return self._memory.load(pointer, self._word)
@@ -46,14 +47,12 @@ class Handles(li.AccessMode):
         return pointer
 
     def retain(self, live: Collection[int]) -> None:
-        self._top = max(live) + self._stride if live else self._start
-        self._first_free = 0
-        for handle in reversed(range(self._start, self._top, self._stride)):
-            if handle not in live:
-                self._memory.store(handle, self._word, 0)
-                self._memory.store(handle + self._word, self._word, self._first_free)
-                self._first_free = handle
-        self.bytes_in_use = len(live) * self._stride
+        used = self._pool.index(max(live) - self._origin) + 1 if live else 0
+        self._set_free([at for at in self._pool[:used] if self._origin + at not in live], self._pool[used:])
+
+    def _set_free(self, holes: list[int], rest: range) -> None:
+        self._unused = iter(holes), iter(rest)
+        self._free = chain(*self._unused)
 
 
 @li.hookimpl

@@ -3,7 +3,6 @@
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
 
 import layoutinspect as li
 from layoutinspect_plugins.free_list import FirstFit
@@ -12,7 +11,6 @@ _LARGEST_PAGE = 8192
 _LEAST_PAGES = 64
 
 
-@cache
 def _cell_for(size: int) -> int:
     """There are four sizes from one power of two to the next."""
     return li.align_up(size, max(1 << (size - 1).bit_length() >> 3, 1))
@@ -30,8 +28,9 @@ class SizeClasses(li.Allocator):
     name = "size-classes"
     summary = "rounds each size up to a class with pages and a free list of its own; a collection sweeps"
 
-    _asked = _given = 0
-    _page_size = 0
+    def __init__(self, machine: li.Machine) -> None:
+        super().__init__(machine)
+        self._page_size = self._asked = self._rounding = 0
 
     def check(self, vm: li.VM) -> None:
         if self.machine.heap.tlabs.enabled:
@@ -49,17 +48,26 @@ class SizeClasses(li.Allocator):
         """By the size of their cells, and by their start."""
         self._current: dict[int, list[int]] = {}
         """For each size of cell, the free ones of the page that is being filled."""
+        self._by_size: dict[int, tuple[list[int], int]] = {}
+        """The same by the size that was asked for, with what rounding adds. A full page stays here until a sweep."""
 
     def allocate(self, size: int) -> int | None:
-        cell = _cell_for(size) if 2 * size <= self._page_size else size
-        free = self._current.get(cell) or self._next_page(cell)
-        if not free:
-            return None
+        try:
+            free, rounding = self._by_size[size]
+            address = free.pop()
+        except LookupError:
+            cell = _cell_for(size) if 2 * size <= self._page_size else size
+            if not (free := self._current.get(cell) or self._next_page(cell)):
+                return None
+            address, rounding = free.pop(), cell - size
+            self._by_size[size] = free, rounding
         self._asked += size
-        self._given += cell
-        return free.pop()
+        if rounding:
+            self._rounding += rounding
+        return address
 
     def free(self, address: int, size: int) -> None:
+        self._by_size.clear()
         end = address + size
         while address < end:
             at = bisect_right(self._starts, address) - 1
@@ -80,7 +88,7 @@ class SizeClasses(li.Allocator):
 
     def metrics(self) -> Mapping[str, float]:
         """Over all that was ever allocated."""
-        return {"internal_fragmentation": 1 - self._asked / self._given} if self._given else {}
+        return {"internal_fragmentation": 1 - self._asked / (self._asked + self._rounding)} if self._asked else {}
 
     def _next_page(self, cell: int) -> list[int]:
         self.search_steps += 1

@@ -32,41 +32,50 @@ def work(count):
 """
     + TIMED
 )
+POLICIES = (
+    "+bump",
+    "+free-list",
+    "+next-fit",
+    "+best-fit",
+    "+size-classes",
+    "+handles",
+    "-XX:-UseCompressedOops +coloured-pointers",
+)
 
 
 def cases(scratch):
-    for policy in ("+bump", "+free-list"):
-        for count in (1_000_000, 10_000_000):
-            bare = [sys.executable, "-c", BARE_LOOP.format(count=count)]
-            ours = api(ALLOCATIONS.format(policy=policy, count=count))
-            yield Case(
-                f"`Heap.allocate()`, {count:,} times, `{policy}` (the loop alone)",
-                ours,
-                "a bare loop",
-                bare,
-                1 / 5,
-                same_work=both_say(f"^{count} ", f"^{count} "),
-                self_timed=True,
-            )
+    for policy, count in [*((each, 1_000_000) for each in POLICIES), ("+bump", 10_000_000)]:
+        bare = [sys.executable, "-c", BARE_LOOP.format(count=count)]
+        ours = api(ALLOCATIONS.format(policy=policy, count=count))
+        yield Case(
+            f"`Heap.allocate()`, {count:,} times, `{policy}` (the loop alone)",
+            ours,
+            "a bare loop",
+            bare,
+            1 / 5,
+            runs=5 if count == 1_000_000 else 1,
+            same_work=both_say(f"^{count} ", f"^{count} "),
+            self_timed=True,
+        )
     yield Case("`new`", command("new", "objects.Point", "3", "4", "-cp", "samples/classes", "--then", "hash,lock,gc"))
     yield Case("`mark`", command("mark", "0x1"))
-    for count in (100_000, 1_000_000):
-        simulate = command(
-            "simulate", "HashMap.Node", "byte[100]", "--count", count, "--vm", "17", "--vm", "17 +free-list"
-        )
-        yield Case(f"`simulate`, {count:,} objects, 2 VMs", simulate, runs=3)
+    small, large = (
+        command("simulate", "HashMap.Node", "byte[100]", "--count", count, "--vm", "17", "--vm", "17 +free-list")
+        for count in (100_000, 1_000_000)
+    )
+    same = both_say("1,000,000 objects", "100,000 objects")
+    yield Case("`simulate`, 1,000,000 objects, 2 VMs", large, "a tenth of it", small, 1 / 10, 1, same_work=same)
     yield from replays(scratch)
 
 
 def replays(scratch):
-    """Against making the same objects with the seeded workload, and ten times the trace against one."""
-    seeded, traces = ("simulate", "HashMap.Node", "byte[100]", "--vm", "17", "--count"), {}
-    for count in (100_000, 1_000_000):
-        traces[count] = scratch / f"{count}.trace"
-        run(*command(*seeded, count, "--record", traces[count]))
+    """Against making the same objects with the seeded workload."""
+    seeded, trace = (
+        command("simulate", "HashMap.Node", "byte[100]", "--vm", "17", "--count", 1_000_000),
+        scratch / "trace",
+    )
+    run(*seeded, "--record", trace)
     for collector in ("mark-compact", "mark-sweep", "semispace", "generational", "regions"):
-        small, large = (command("simulate", "--replay", each, "--vm", f"17 +{collector}") for each in traces.values())
-        job = f"`simulate --replay`, 1,000,000 allocations, `+{collector}`"
-        million = "1,000,000 objects"
-        yield Case(job, large, "`simulate`", command(*seeded, 1_000_000), 1, 3, same_work=both_say(million, million))
-        yield Case(job, large, "a tenth of it", small, 1 / 10, 3, same_work=both_say(million, "100,000 objects"))
+        replay = command("simulate", "--replay", trace, "--vm", f"17 +{collector}")
+        job, million = f"`simulate --replay`, 1,000,000 allocations, `+{collector}`", "1,000,000 objects"
+        yield Case(job, replay, "`simulate`", seeded, 1, 2, same_work=both_say(million, million))

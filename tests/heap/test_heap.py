@@ -1,3 +1,4 @@
+import random
 import tracemalloc
 
 import pytest
@@ -76,6 +77,24 @@ def test_which_hole_is_taken(policy, hole):
     del made[::2]
     heap.collect()
     assert heap.new("Object").address == (end if hole is None else holes[hole])
+
+
+@pytest.mark.parametrize("policy", ["free-list", "best-fit", "next-fit"])
+def test_on_a_fragmented_heap_each_policy_finds_what_a_walk_would(policy):
+    heap, chance, kept, rover = li.Heap(f"17 +{policy} -Xmx1m"), random.Random(1), [], 0
+    for step in range(1500):
+        if step % 250 == 249:
+            kept = chance.sample(kept, len(kept) // 2)
+            heap.collect()
+        blocks, steps = heap.ledger.free(), heap.allocator.search_steps
+        if policy == "next-fit":
+            blocks.sort(key=lambda block: block[1] < rover)
+        kept.append(made := heap.new(f"long[{chance.choice([0, 0, 0, 1, 2, 5, 20])}]"))
+        fitting = [(end - start, at) for at, (start, end) in enumerate(blocks) if end - start >= made.size]
+        room, at = min(fitting) if policy == "best-fit" else fitting[0]
+        walked = len(blocks) if policy == "best-fit" and room > made.size else at + 1
+        assert (made.address, heap.allocator.search_steps - steps) == (blocks[at][0], walked)
+        rover = blocks[at][1]
 
 
 @pytest.mark.parametrize("vm", ["17", "17 +free-list", "17 +handles"])
