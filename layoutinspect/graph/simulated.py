@@ -17,7 +17,7 @@ class SimulatedGraph:
     """It has the columns of `Links`, as lists. What lies outside the graph is null."""
 
     def __init__(self, heap: ObjectHeap, graph: Graph) -> None:
-        self._klasses = list(dict.fromkeys(graph.klasses))
+        self._klasses = list(graph.counts)
         types = {klass: _type(number, klass) for number, klass in enumerate(self._klasses, 1)}
         numbers = {reference: number for number, reference in enumerate(graph.references, 1)}
         self.types = [Type(ROOT, "<roots>", "root", element=_REFERENCE), *types.values()]

@@ -2,14 +2,15 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from itertools import compress
 
 from msgspec import Struct
 
 from layoutinspect.errors import InputError
 from layoutinspect.heap.classes import HeapClass
-from layoutinspect.heap.collector import reachable
+from layoutinspect.heap.collector import Reached, reachable
 from layoutinspect.heap.objects import ObjectHeap
 from layoutinspect.heap.space import Visitor
 
@@ -35,22 +36,19 @@ class Located(Struct, frozen=True):
 class Graph:
     """A snapshot, in which a shared object counts once. It keeps its objects alive, so it stays true when they move."""
 
-    def __init__(
-        self, heap: ObjectHeap, references: Iterable[int], roots: Sequence[int] = (), ends: Iterable[int] = ()
-    ) -> None:
+    def __init__(self, heap: ObjectHeap, reached: Reached, roots: Sequence[int]) -> None:
         self._heap = heap
-        self.references = array("Q", references)
+        self.references = array("Q", reached.references)
+        self.klasses = reached.klasses
+        """That of each of `references`."""
         self.roots = array("Q", roots)
-        self.ends = array("Q", ends)
+        self.ends = array("Q", reached.ends)
         """The objects that were reached, and neither counted nor looked into."""
         heap.holders.add(self)
 
     @classmethod
     def of(cls, heap: ObjectHeap, roots: Sequence[int], ends: Set[int] = frozenset()) -> "Graph":
-        reached = reachable(heap, roots, ends=ends)
-        return cls(
-            heap, (each for each in reached if each not in ends), roots, (each for each in ends if each in reached)
-        )
+        return cls(heap, reachable(heap, roots, ends=ends), roots)
 
     def __len__(self) -> int:
         return len(self.references)
@@ -60,7 +58,9 @@ class Graph:
         if other._heap is not self._heap:
             raise InputError("graphs of different heaps have no objects in common")
         known = set(other.references)
-        return Graph(self._heap, (each for each in self.references if each not in known), self.roots, self.ends)
+        is_new = [each not in known for each in self.references]
+        rest = Reached(list(compress(self.references, is_new)), list(compress(self.klasses, is_new)), set(self.ends))
+        return Graph(self._heap, rest, self.roots)
 
     def visit(self, visit: Visitor) -> None:
         for references in (self.references, self.roots, self.ends):
@@ -71,9 +71,17 @@ class Graph:
         return list(map(self._heap.offset_of, self.references))
 
     @cached_property
-    def klasses(self) -> list[HeapClass]:
-        """That of each of `references`."""
-        return list(map(self._heap.klass_at, map(self._heap.offset_of, self.references)))
+    def counts(self) -> Counter[HeapClass]:
+        return Counter(self.klasses)
+
+    @cached_property
+    def array_lengths(self) -> dict[HeapClass, list[int]]:
+        lengths: dict[HeapClass, list[int]] = {klass: [] for klass in self.counts if klass.element_size}
+        length_of, offset_of = self._heap.length_of, self._heap.offset_of
+        for reference, klass in zip(self.references, self.klasses, strict=True):
+            if klass.element_size:
+                lengths[klass].append(length_of(offset_of(reference)))
+        return lengths
 
     @property
     def left_out(self) -> Counter[str]:
@@ -87,15 +95,14 @@ class Graph:
     @property
     def classes(self) -> list[ClassTotal]:
         """Largest first."""
-        heap, klasses = self._heap, self.klasses
         counts: Counter[str] = Counter()
         sizes: Counter[str] = Counter()
-        for klass, count in Counter(klasses).items():
+        for klass, count in self.counts.items():
             counts[klass.name] += count
             sizes[klass.name] += 0 if klass.element_size else count * klass.size
-        for reference, klass in zip(self.references, klasses, strict=True):
-            if klass.element_size:
-                sizes[klass.layout.name] += heap.size_at(heap.offset_of(reference), klass)
+        for klass, lengths in self.array_lengths.items():
+            for length, count in Counter(lengths).items():
+                sizes[klass.name] += count * self._heap.array_size(klass, length)
         return sorted(
             (ClassTotal(name, counts[name], sizes[name]) for name in counts), key=lambda each: (-each.bytes, each.name)
         )

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 from layoutinspect.heap.collector import reachable
 from layoutinspect.runtime.failures import UnsupportedError
@@ -55,11 +56,17 @@ class OffHeap:
         # A cleaner leads to every other buffer.
         cleaners = {word for word, cls in classes.items() if any(each.name == _PHANTOM for each in cls.supertypes)}
         starts: set[int | None] = set()
-        for reference, (_, klass) in reachable(heap, roots, cleaners, ends=ends()).items():
-            this = self._objects.hold(reference)
-            longs = this.elements if klass.name == "long[]" else ()
-            fields = (this.load(each.offset, "J") for each in klass.layout.fields if each.descriptor == "J")
-            starts.update(self._start_of(each, 0) for each in (*longs, *fields) if each in self._addresses)
+        reached = reachable(heap, roots, cleaners, ends())
+        longs_at = {
+            klass: [each.offset for each in klass.layout.fields if each.descriptor == "J"]
+            for klass in heap.classes.by_word.values()
+        }
+        holders = {klass for klass, offsets in longs_at.items() if offsets or klass.name == "long[]"}
+        found = compress(reached.references, map(holders.__contains__, reached.klasses))
+        for this in map(self._objects.hold, (*found, *reached.ends)):
+            klass = heap.klass_at(this.offset)
+            longs = this.elements if klass.name == "long[]" else (this.load(at, "J") for at in longs_at[klass])
+            starts.update(self._start_of(each, 0) for each in longs if each in self._addresses)
         return sum(len(self._blocks[each]) for each in starts if each)
 
     def _start_of(self, address: int, size: int) -> int | None:

@@ -43,14 +43,14 @@ def of_the_vm(runtime: Runtime) -> set[int]:
 
 
 def holds_jdk_objects(runtime: Runtime, graph: Graph) -> bool:
-    classes = (runtime.objects.by_word[klass.word] for klass in set(graph.klasses) if not klass.element_size)
+    classes = (runtime.objects.by_word[klass.word] for klass in graph.counts if not klass.element_size)
     return any(each.in_jdk and each.name not in _ALIKE_IN_EVERY_RELEASE for cls in classes for each in lineage(cls))
 
 
 def differences(runtime: Runtime, graph: Graph) -> Iterator[Caveat]:
     """Why a real JVM's total for the graph may be another."""
     by_word, heap = runtime.objects.by_word, runtime.heap
-    ancestors = {klass: {each.name for each in lineage(by_word[klass.word])} for klass in set(graph.klasses)}
+    ancestors = {klass: {each.name for each in lineage(by_word[klass.word])} for klass in graph.counts}
 
     def instances(name: str) -> Iterator[Ref]:
         if klasses := {klass for klass, names in ancestors.items() if name in names}:

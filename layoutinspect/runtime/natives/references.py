@@ -75,12 +75,12 @@ def _to_dead_objects(runtime: Runtime) -> Iterator[int]:
     found, pending = [], root_references(heap)
     while pending:
         reached, pending = reachable(heap, pending, weak), []
-        runtime.clock.charge(len(reached))
-        for reference, (_, klass) in reached.items():
+        runtime.clock.charge(len(reached.references))
+        for reference, klass in zip(reached.references, reached.klasses, strict=True):
             if klass.word in weak and reference not in live:
                 found.append(reference)
                 pending += (hold(reference).load(at, "L").raw for at in klass.references if at != referent)
-        live.update(reached)
+        live.update(reached.references)
         pending = [each for each in pending if each and each not in live]
     live.add(0)
     yield from (each for each in found if hold(each).load(referent, "L").raw not in live)
