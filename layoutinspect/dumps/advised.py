@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
-from msgspec.structs import replace
-
 from layoutinspect.caveats import Caveat
-from layoutinspect.classfile.shape import ACC_STATIC, ClassShape, Field
+from layoutinspect.classfile.shape import Field
 from layoutinspect.dumps.choices import Source, chosen, single_changes
 from layoutinspect.dumps.graphed import GraphedHeap
 from layoutinspect.dumps.results import DumpAdvice
@@ -16,7 +14,7 @@ from layoutinspect.graph.advice.counsel import Counsel
 from layoutinspect.graph.advice.ranking import Ranking
 from layoutinspect.graph.columns import STRETCH
 from layoutinspect.graph.compiled import Indexes, Numbers
-from layoutinspect.graph.model import Member, Type
+from layoutinspect.graph.model import Member, Type, with_edits
 from layoutinspect.graph.objects import Graph
 from layoutinspect.hotspot.regions import REGION_SIZES, region_size, states_region_size
 from layoutinspect.vm.model import VM
@@ -41,15 +39,8 @@ class DumpOrigin:
         return self._dumped.weights(vm)
 
     def size(self, type_: Type, vm: VM, edits: Mapping[Member, str | None], added: Sequence[Member]) -> int:
-        changes = {(member.declared_by, member.name): descriptor for member, descriptor in edits.items()}
-
-        def edit(shape: ClassShape) -> ClassShape:
-            own = (each for each in shape.fields if each.contended or not each.flags & ACC_STATIC)
-            fields = ((each, changes.get((shape.name, each.name), each.descriptor)) for each in own)
-            return replace(shape, fields=tuple(replace(each, descriptor=new) for each, new in fields if new))
-
         subclass = [Field(each.name, each.descriptor) for each in added]
-        return self._heap.sizes(vm).edited(type_.key, edit, subclass).size
+        return self._heap.sizes(vm).edited(type_.key, lambda shape: with_edits(shape, edits), subclass).size
 
     def is_contended(self, type_: Type) -> bool:
         layout = self._dumped.layout(type_, self._heap.vm)

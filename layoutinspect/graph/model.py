@@ -1,9 +1,13 @@
 """The classes of a graph's objects. This needs neither numpy nor numba."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from layoutinspect.classfile.shape import ACC_STATIC, ClassShape
 
 ROOT = 0
 """Objects are numbered from 1. Number 0 refers to every root, and a reference to it is null."""
@@ -67,6 +71,14 @@ class Member(Struct, frozen=True, gc=False):
     def is_holder(self) -> bool:
         """Whether it is a field that someone would edit."""
         return not self.is_of_the_vm and (self.is_static or not self.declared_by.startswith(_FOLDED))
+
+
+def with_edits(shape: ClassShape, edits: Mapping[Member, str | None]) -> ClassShape:
+    """Its fields that matter to an instance, each with its new descriptor, or dropped for None."""
+    changes = {member.name: descriptor for member, descriptor in edits.items() if member.declared_by == shape.name}
+    own = (each for each in shape.fields if each.contended or not each.flags & ACC_STATIC)
+    fields = ((each, changes.get(each.name, each.descriptor)) for each in own)
+    return replace(shape, fields=tuple(replace(each, descriptor=new) for each, new in fields if new))
 
 
 class Type(Struct, frozen=True, eq=False, gc=False):

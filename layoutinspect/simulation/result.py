@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
 from layoutinspect.classfile.descriptors import OBJECT, descriptor_of
-from layoutinspect.classfile.shape import ACC_ABSTRACT, ACC_STATIC, ClassShape, Field
+from layoutinspect.classfile.shape import ACC_ABSTRACT, ClassShape, Field
 from layoutinspect.graph.compiled import Numbers
-from layoutinspect.graph.model import ROOT, Member, Type
+from layoutinspect.graph.model import ROOT, Member, Type, with_edits
 from layoutinspect.graph.objects import Graph, Scale
 from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.graph import Graph as Reached
@@ -23,7 +22,7 @@ class SimulatedResult:
 
     def __init__(self, jvm: Jvm, reached: Reached) -> None:
         self._workspace, self._vm, heap = jvm.workspace, jvm.vm, jvm.heap
-        self._klasses = list(dict.fromkeys(reached.klasses))
+        self._klasses = list(reached.counts)
         types = {klass: self._type(number, klass) for number, klass in enumerate(self._klasses, 1)}
         ends = [
             Type(len(types) + at, MIRROR_CLASS, "class", lineage=(OBJECT,)) for at in range(1, len(reached.ends) + 1)
@@ -66,7 +65,6 @@ class SimulatedResult:
         return self.graph.weigh(Scale(fixed, per_element, vm.machine.alignment))
 
     def size(self, type_: Type, vm: VM, edits: Mapping[Member, str | None], added: Sequence[Member]) -> int:
-        changes = {(member.declared_by, member.name): descriptor for member, descriptor in edits.items()}
         layouts, layout = self._workspace.layouts(vm), None
         for name in reversed(type_.lineage):
             found = layouts.classes.find(name)
@@ -75,10 +73,7 @@ class SimulatedResult:
                 continue
             declared = (Field(each.name, each.descriptor) for each in type_.members if each.declared_by == name)
             shape = found.shape if found else ClassShape(name, OBJECT, ACC_ABSTRACT, tuple(declared))
-            own = (each for each in shape.fields if each.contended or not each.flags & ACC_STATIC)
-            fields = ((each, changes.get((name, each.name), each.descriptor)) for each in own)
-            shape = replace(shape, fields=tuple(replace(each, descriptor=new) for each, new in fields if new))
-            layout = layouts.lay_out(shape, bool(found and found.trusted), parent=layout)
+            layout = layouts.lay_out(with_edits(shape, edits), bool(found and found.trusted), parent=layout)
         assert layout
         more = tuple(Field(each.name, each.descriptor) for each in added)
         subclass = ClassShape(f"{type_.name}$Subclass", type_.name, ACC_ABSTRACT, more)
