@@ -1,10 +1,12 @@
 """Choosing a constructor or a method for arguments from the command line or from Python."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 from layoutinspect.classfile.descriptors import OBJECT, method_type, type_name
+from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
 from layoutinspect.errors import InputError
 from layoutinspect.heap.objects import HeapObject
 from layoutinspect.runtime.arithmetic import single
@@ -15,6 +17,8 @@ from layoutinspect.runtime.strings import STRING
 
 Argument = bool | int | float | str | HeapObject | None
 Arguments = Argument | Iterable[Argument]
+Fit = tuple[int, str, Any]
+"""How badly an argument fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
 
 _TEXT_TYPES = (STRING, "java.lang.CharSequence", OBJECT, "java.lang.Comparable", "java.io.Serializable")
 _INTEGER_BITS = {"I": 32, "J": 64, "S": 16, "B": 8}
@@ -50,34 +54,60 @@ def as_arguments(given: Arguments) -> list[Argument]:
     return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
-def choose(
-    runtime: Runtime, methods: Sequence[Method], arguments: Sequence[Argument], what: str
-) -> tuple[Method, list[Any]]:
-    """The closest fit, and the arguments as it takes them."""
-    ranked = []
+class Overload(Protocol):
+    @property
+    def descriptor(self) -> str: ...
+
+    @property
+    def flags(self) -> int: ...
+
+
+M = TypeVar("M", bound=Overload)
+
+
+def offered(methods: Iterable[M], is_static: bool) -> list[M]:
+    """Of methods with one name, the first for each list of parameters; private ones only if there are no others."""
+    found: dict[tuple[str, ...], M] = {}
+    for method in methods:
+        if bool(method.flags & ACC_STATIC) == is_static and not method.flags & ACC_SYNTHETIC:
+            found.setdefault(method_type(method.descriptor).parameters, method)
+    return [each for each in found.values() if not each.flags & ACC_PRIVATE] or list(found.values())
+
+
+def closest(
+    methods: Sequence[M], arguments: Sequence[Argument], what: str, fit: Callable[[str, Argument], Fit | None]
+) -> tuple[M, list[Fit]]:
+    ranked: dict[int, list[tuple[M, list[Fit]]]] = {}
     for method in methods:
         parameters = method_type(method.descriptor).parameters
         if len(parameters) == len(arguments):
-            fits = [_fit(runtime, descriptor, each) for descriptor, each in zip(parameters, arguments, strict=True)]
-            if all(fits):
-                ranked.append((sum(fit[0] for fit in fits if fit), method, [fit[1:] for fit in fits if fit]))
+            fits = list(filter(None, map(fit, parameters, arguments)))
+            if len(fits) == len(arguments):
+                ranked.setdefault(sum(each[0] for each in fits), []).append((method, fits))
     if not ranked:
         given = ", ".join(f'"{each}"' if type(each) is str else str(each) for each in arguments)
         raise InputError(
             f"{what} does not take ({given}); it takes {_listed(methods)}" if methods else f"there is no {what}"
         )
-    best = [each for each in ranked if each[0] == min(rank for rank, _, _ in ranked)]
+    best = ranked[min(ranked)]
     if len(best) > 1:
-        raise InputError(f"{what} is ambiguous for these arguments: {_listed(method for _, method, _ in best)}")
-    _, method, plan = best[0]
-    return method, [_made(runtime, form, value) for form, value in plan]
+        raise InputError(f"{what} is ambiguous for these arguments: {_listed(method for method, _ in best)}")
+    return best[0]
 
 
-def _listed(methods: Iterable[Method]) -> str:
+def choose(
+    runtime: Runtime, methods: Sequence[Method], arguments: Sequence[Argument], what: str
+) -> tuple[Method, list[Any]]:
+    """The closest fit, and the arguments as it takes them."""
+    method, fits = closest(methods, arguments, what, partial(_fit, runtime))
+    return method, [_made(runtime, form, value) for _, form, value in fits]
+
+
+def _listed(methods: Iterable[Overload]) -> str:
     return " or ".join(f"({', '.join(map(type_name, method_type(each.descriptor).parameters))})" for each in methods)
 
 
-def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
+def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> Fit | None:
     if not (isinstance(argument, HeapObject) and is_reference(descriptor)):
         return fit_of(descriptor, argument)
     if argument.heap is not runtime.heap:
@@ -86,8 +116,8 @@ def _fit(runtime: Runtime, descriptor: str, argument: Argument) -> tuple[int, st
     return (int(name == OBJECT), "", given) if _is_a(given.cls, name) else None
 
 
-def fit_of(descriptor: str, argument: Argument) -> tuple[int, str, Any] | None:
-    """How badly a plain value fits, how to make it (a primitive to box, `text`, or nothing), and from what."""
+def fit_of(descriptor: str, argument: Argument) -> Fit | None:
+    """Of a plain value."""
     value = argument.value if isinstance(argument, Typed) else argument
     allowed = argument.primitives if isinstance(argument, Typed) else _PRIMITIVES
     if not is_reference(descriptor):

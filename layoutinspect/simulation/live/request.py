@@ -1,15 +1,15 @@
-"""Which constructor, method or field the real JVM is to use. It is chosen here, as the interpreter would choose."""
+"""Which constructor, method or field the real JVM is to use. It is chosen here, as for the interpreter."""
 
 import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from layoutinspect.classfile.descriptors import descriptor_of, method_type, type_name
-from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
+from layoutinspect.classfile.shape import ACC_STATIC
 from layoutinspect.classpath.loader import ClassPath, Found
 from layoutinspect.errors import InputError
 from layoutinspect.heap.objects import HeapObject
-from layoutinspect.runtime.arguments import Argument, fit_of
+from layoutinspect.runtime.arguments import Argument, closest, fit_of, offered
 from layoutinspect.runtime.model import is_reference
 from layoutinspect.simulation.making import array_lengths
 from layoutinspect.workspace import Array, Workspace
@@ -23,6 +23,7 @@ class Request(NamedTuple):
     descriptor: str
     arguments: Sequence[tuple[str, str]] = ()
     """Each is a primitive's descriptor, `text` or `null`, with its value as Java parses it."""
+    flags: int = 0
 
     def encode(self) -> bytes:
         head = self.kind, self.owner.shape.name if self.owner else "", self.name, self.descriptor
@@ -44,8 +45,8 @@ def request_for(
         return Request("array", None, "", f"(){descriptor_of(element)}", [("I", str(each)) for each in lengths])
     lineage, method = list(classes.lineage(item)), name.removesuffix("()")
     if not name:
-        return _best(_methods(lineage[:1], "<init>", 0), arguments, f"the constructor of {item}")
-    methods = _methods(lineage, method, ACC_STATIC)
+        return _best(_methods(lineage[:1], "<init>", is_static=False), arguments, f"the constructor of {item}")
+    methods = _methods(lineage, method, is_static=True)
     is_call = arguments or any(each.descriptor.startswith("()") for each in methods)
     request = (None if is_call else _field(lineage, name)) or _best(
         methods, arguments, f"static method {item}.{method}"
@@ -63,36 +64,20 @@ def _field(lineage: Sequence[Found], name: str) -> Request | None:
     return None
 
 
-def _methods(owners: Sequence[Found], name: str, static: int) -> list[Request]:
-    """One for each list of parameters. Private ones are offered only if there are no others."""
-    found: dict[tuple[str, ...], tuple[Request, int]] = {}
-    for owner in owners:
-        for each, descriptor, flags in owner.class_file().signatures:
-            if each == name and flags & (ACC_STATIC | ACC_SYNTHETIC) == static:
-                found.setdefault(method_type(descriptor).parameters, (Request("call", owner, name, descriptor), flags))
-    return [each for each, flags in found.values() if not flags & ACC_PRIVATE] or [each for each, _ in found.values()]
+def _methods(owners: Sequence[Found], name: str, is_static: bool) -> list[Request]:
+    declared = ((owner, *each) for owner in owners for each in owner.class_file().signatures)
+    named = (
+        Request("call", owner, name, descriptor, flags=flags)
+        for owner, each, descriptor, flags in declared
+        if each == name
+    )
+    return offered(named, is_static)
 
 
 def _best(methods: Sequence[Request], arguments: Sequence[Argument], what: str) -> Request:
-    ranked: dict[int, list[Request]] = {}
-    for method in methods:
-        parameters = method_type(method.descriptor).parameters
-        fits = [fit for pair in zip(parameters, arguments, strict=False) if (fit := fit_of(*pair))]
-        if len(fits) == len(parameters) == len(arguments):
-            spelt = [_spelt(each, form, value) for each, (_, form, value) in zip(parameters, fits, strict=True)]
-            ranked.setdefault(sum(fit[0] for fit in fits), []).append(method._replace(arguments=spelt))
-    if not methods:
-        raise InputError(f"there is no {what}")
-    if not ranked:
-        raise InputError(f"{what} does not take ({', '.join(map(str, arguments))}); it takes {_listed(methods)}")
-    best = ranked[min(ranked)]
-    if best[1:]:
-        raise InputError(f"{what} is ambiguous for these arguments: {_listed(best)}")
-    return best[0]
-
-
-def _listed(methods: Sequence[Request]) -> str:
-    return " or ".join(f"({', '.join(map(type_name, method_type(each.descriptor).parameters))})" for each in methods)
+    method, fits = closest(methods, arguments, what, fit_of)
+    parameters = method_type(method.descriptor).parameters
+    return method._replace(arguments=[_spelt(each, *fit[1:]) for each, fit in zip(parameters, fits, strict=True)])
 
 
 def _spelt(descriptor: str, form: str, value: Any) -> tuple[str, str]:
