@@ -1,7 +1,6 @@
 """What `new` and the array instructions do once their class is resolved."""
 
 from collections.abc import Callable
-from functools import partial
 
 from layoutinspect.classfile.shape import ACC_ABSTRACT
 from layoutinspect.layout.methods import lineage
@@ -25,7 +24,11 @@ class Allocation:
     def instances(self, cls: JavaClass, site: Method | None = None) -> Callable[[], int]:
         if cls.flags & ACC_ABSTRACT or cls.is_interface:
             self._vm.throw("java.lang.InstantiationError", cls.name)
-        allocate = partial(self._heap.allocate, cls.klass)
+        heap, klass = self._heap, cls.klass
+
+        def allocate() -> int:  # Python calls this faster than a partial
+            return heap.allocate(klass)
+
         is_finalizable = has_finalizer(cls)  # no finalizer is ever run, so registering shows in the trace alone
         if not is_finalizable and not self._tracer.listener:
             return allocate

@@ -4,11 +4,16 @@ import itertools
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from functools import wraps
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from layoutinspect.heap.raw import RawHeap
+from layoutinspect.pauses import few_collections
 from layoutinspect.runtime.failures import LimitError
 from layoutinspect.runtime.model import Upcalls
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MAX_DEPTH = 10_000
 _CHECK_EVERY = 500
@@ -20,7 +25,7 @@ _SHORT_BATCH = 16
 # making them must stop well before they fill the default heap.
 _WEIGH_EVERY = 20 * _CHECK_EVERY
 _BYTES_PER_STEP = 4
-_BYTES_READ_PER_STEP = 64
+BYTES_READ_PER_STEP = 64
 _MOST_FOR_SMALL_OBJECTS = 20 * _WEIGH_EVERY
 _LEAST_FOR_A_COLLECTION, _MOST_FOR_A_COLLECTION = 2_000, 5_000_000
 
@@ -66,7 +71,7 @@ class Clock:
 
     def charge_bytes(self, count: int) -> None:
         """Before Python's own code goes through so many bytes."""
-        self.charge(count // _BYTES_READ_PER_STEP)
+        self.charge(count // BYTES_READ_PER_STEP)
 
     def sleep(self, nanoseconds: int) -> None:
         self._nanoseconds += nanoseconds
@@ -143,6 +148,21 @@ class _DeepRecursion:
 
 
 deep_recursion = _DeepRecursion()
+
+
+def runs_java(function: Callable[P, T]) -> Callable[P, T]:
+    """Spares it Python's collections, and gives it half a megabyte for its frames.
+
+    CPython keeps frames in chunks of 16 KiB, and maps and unmaps one at each call across the end of another. For a
+    frame of over 512 KiB it maps a whole megabyte, and the rest of that serves the frames that follow.
+    """
+
+    def run(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with few_collections():
+            return function(*arguments, **keywords)
+
+    run.__code__ = run.__code__.replace(co_stacksize=1 << 16)
+    return wraps(function)(run)
 
 
 def _is_deeper_than(depth: int) -> bool:

@@ -34,6 +34,7 @@ from layoutinspect.runtime.model import (
     raw,
 )
 from layoutinspect.runtime.offheap import OffHeap
+from layoutinspect.runtime.prepared import Prepared
 from layoutinspect.runtime.roots import FrameRoots
 from layoutinspect.runtime.strings import Strings
 from layoutinspect.runtime.threads import JavaThread, Threads
@@ -56,7 +57,9 @@ class Runtime(ABC):
         max_steps: int,
         host: Host,
         heap: ObjectHeap,
+        prepared: Prepared,
     ) -> None:
+        self.prepared = prepared
         self.vm, self.host, self.streams, self.tracer = layouts.vm, host, streams, tracer
         self.class_paths = layouts.classes, child_first
         self.jdk = layouts.classes.jdk
@@ -78,12 +81,16 @@ class Runtime(ABC):
         heap.roots.insert(0, self.frames.visit)  # first, since it lets go of ended frames and of what they hold
         self.calls = Calls(objects, self)
         self.allocation = Allocation(objects, self, self.clock, tracer, self.library)
-        self.classes = Classes(objects, self, self.clock, tracer, layouts, child_first)
+        self.classes = Classes(objects, self, self.clock, tracer, layouts, child_first, prepared)
         self.strings = Strings(objects, self.classes, self.clock)
 
     @abstractmethod
     def function(self, method: Method) -> Function:
         """As translated code calls it, with raw references. Getting it allocates nothing on the heap."""
+
+    @abstractmethod
+    def translated(self, method: Method) -> Function:
+        """The same of a method's bytecode, even if it has a replacement."""
 
     @abstractmethod
     def original(self, method: Method, *arguments: Any) -> Any:

@@ -44,17 +44,17 @@ def _link_concatenation(
         runtime.has_jdk and runtime.library.shares_concatenated_characters and not recipe.strip(_ARGUMENT)
     )
 
-    def concatenate(*values: Any) -> Ref:
+    def concatenate(*values: Any) -> Ref | int:
         texts = pieces.copy()
-        for hole, descriptor, value in zip(holes, parameters, values, strict=True):
-            texts[hole] = text_of(runtime, descriptor, value)
+        for at, value in enumerate(values):
+            texts[holes[at]] = text_of(runtime, parameters[at], value)
         text = "".join(texts)
         runtime.clock.charge(20)
         if shares_characters and text:
             for reference in (each for each in values if isinstance(each, Ref)):
                 if reference and reference.cls.name == STRING and runtime.strings.text(reference) == text:
                     return runtime.construct(STRING, "(Ljava/lang/String;)V", reference)
-        return runtime.strings.new(text)
+        return runtime.strings.raw(text)
 
     return concatenate
 

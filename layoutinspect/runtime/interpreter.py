@@ -13,7 +13,7 @@ from layoutinspect.runtime.frames import calling_frame
 from layoutinspect.runtime.initialisation import initialise
 from layoutinspect.runtime.model import Function, JavaClass, Method
 from layoutinspect.runtime.natives import table
-from layoutinspect.runtime.sites import Sites
+from layoutinspect.runtime.sites import compiled
 from layoutinspect.runtime.strings import STRING
 from layoutinspect.runtime.threads import RUNNABLE, Wait
 from layoutinspect.runtime.throwing import Throwing
@@ -49,12 +49,12 @@ class Interpreter(Runtime):
 
     def function(self, method: Method) -> Function:
         if method.function is None:
-            method.function = table.replacement(self, method) or self._translated(method)
+            method.function = table.replacement(self, method) or self.translated(method)
         return method.function
 
     def original(self, method: Method, *arguments: Any) -> Any:
         if method not in self._originals:
-            self._originals[method] = self._translated(method)
+            self._originals[method] = self.translated(method)
         return self.invoke(method, *arguments, code=self._originals[method])
 
     def stand_in(self, cls: JavaClass, signature: Signature) -> None:
@@ -80,9 +80,9 @@ class Interpreter(Runtime):
     def _originals(self) -> dict[Method, Function]:
         return {}
 
-    def _translated(self, method: Method) -> Function:
-        if body := method.body():
-            return Sites(self, method, body).compile()
+    def translated(self, method: Method) -> Function:
+        if function := compiled(self, method):
+            return function
 
         def refuse(*arguments: object) -> NoReturn:
             if method.flags & ACC_ABSTRACT:

@@ -10,7 +10,7 @@ from typing import Any, Self, Unpack
 
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import descriptor_of, method_type
-from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC, ACC_SYNTHETIC
+from layoutinspect.classfile.shape import ACC_PRIVATE, ACC_STATIC
 from layoutinspect.classpath.jdk import find_home, installed_jdk
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import HeapError, InputError, LayoutInspectError
@@ -19,8 +19,8 @@ from layoutinspect.heap.graph import Graph
 from layoutinspect.heap.objects import HeapObject, ObjectHeap, Value
 from layoutinspect.heap.threads import Thread
 from layoutinspect.layout.methods import lineage, resolve_method
-from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments, choose
-from layoutinspect.runtime.clock import deep_recursion
+from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments, choose, offered
+from layoutinspect.runtime.clock import deep_recursion, runs_java
 from layoutinspect.runtime.conversions import text_of
 from layoutinspect.runtime.core import Output
 from layoutinspect.runtime.failures import ExecutionError, Exited, JavaError
@@ -32,6 +32,7 @@ from layoutinspect.runtime.model import NULL, ClassState, JavaClass, Method, Ref
 from layoutinspect.runtime.natives.threads import end_main_thread, hand_to_handler
 from layoutinspect.runtime.natives.throwables import describe
 from layoutinspect.runtime.ownership import differences, holds_jdk_objects, of_the_vm
+from layoutinspect.runtime.prepared import Prepared
 from layoutinspect.runtime.strings import STRING
 from layoutinspect.runtime.tracing import Event, Tracer
 from layoutinspect.vm.model import VM
@@ -68,6 +69,7 @@ class Jvm:
         within: Workspace | None = None,
         otherwise: Mapping[Fact, int | str] | None = None,
         heap: ObjectHeap | None = None,
+        prepared: Prepared | None = None,
         **options: Unpack[Options],
     ) -> None:
         """`within` has the classes, in place of `targets` and the options. `otherwise` replaces facts of `assumed`."""
@@ -85,9 +87,11 @@ class Jvm:
         streams = stdout or self.output.extend, stderr or self.output.extend
         webapp = self._entry.classes(self.vm) if self._entry else None
         host = Host(self.vm.machine, otherwise or {}, seed)
+        layouts, heap = workspace.layouts(self.vm), heap or ObjectHeap(self.vm)
         self._open_runtime: Interpreter | None = Interpreter(
-            workspace.layouts(self.vm), webapp, streams, Tracer(trace), max_steps, host, heap or ObjectHeap(self.vm)
+            layouts, webapp, streams, Tracer(trace), max_steps, host, heap, prepared or Prepared()
         )
+        self._max_steps, self._seed = max_steps, seed
         self._depth = 0
         with self._running():
             self._runtime.boot()
@@ -123,6 +127,17 @@ class Jvm:
         """What the code has asked about its host so far, and the VM's flags leave open."""
         return list(self._runtime.host.assumed)
 
+    def on_other_host(self, otherwise: Mapping[Fact, int | str]) -> "Jvm":
+        """A new JVM like this one, but for some facts of `assumed`. It starts faster, with our translated methods."""
+        return Jvm(
+            self.vm,
+            within=self.workspace,
+            max_steps=self._max_steps,
+            seed=self._seed,
+            otherwise=otherwise,
+            prepared=self._runtime.prepared,
+        )
+
     @property
     def caveats(self) -> list[Caveat]:
         """Those of `assumed`. That time is simulated, and threads take one of their orders, goes without saying."""
@@ -149,6 +164,7 @@ class Jvm:
                 raise InputError(f"{name} is an array, not a class")
             return self._runtime.classes.require(item, self._runtime.classes.entry)
 
+    @runs_java
     def initialise(self, name: str, thread: Thread | None = None, trigger: str = "a request") -> ClassState:
         """Its state afterwards. `being initialised` means that this thread is at it, or must wait for another."""
         cls, before = self.load(name), self.heap.thread
@@ -160,12 +176,14 @@ class Jvm:
             self.heap.thread = before
         return cls.state
 
+    @runs_java
     def allocate(self, name: str) -> HeapObject:
         """The `new` instruction alone: the class is initialised, and no constructor runs."""
         cls = self.load(name)
         with self._running():
             return self.heap.hold(self._runtime.new(cls).raw)
 
+    @runs_java
     def construct(self, made: HeapObject, *arguments: Argument) -> Method:
         """Runs the constructor that fits the arguments best, and returns it."""
         cls = self._ref(made).cls
@@ -197,6 +215,7 @@ class Jvm:
                 return self.heap.hold(self._runtime.allocation.nested_arrays(cls, None, length, *inner_lengths))
             return self.heap.hold(self.heap.allocate_array(cls.klass, length))
 
+    @runs_java
     def call(self, target: str | HeapObject, method: str, *arguments: Argument) -> Value:
         """A static method of a class, or a method of an object. A result that is an object comes as a HeapObject."""
         runtime, is_static = self._runtime, isinstance(target, str)
@@ -250,6 +269,7 @@ class Jvm:
         """The calls inside share one allowance of steps."""
         return self._running()
 
+    @runs_java
     def run_main(self, name: str, arguments: Arguments = ()) -> int:
         """The status given to `System.exit`, or 0. An uncaught exception with no handler is raised as JavaError."""
         runtime, cls = self._runtime, self.load(name)
@@ -340,14 +360,4 @@ class Jvm:
 
 
 def _callable(owners: Sequence[JavaClass], name: str, is_static: bool) -> list[Method]:
-    """One for each list of parameters. Private ones are offered only if there are no others."""
-    methods: dict[tuple[str, ...], Method] = {}
-    for owner in owners:
-        for method in owner.methods.values():
-            if (
-                method.name == name
-                and bool(method.flags & ACC_STATIC) == is_static
-                and not method.flags & ACC_SYNTHETIC
-            ):
-                methods.setdefault(method_type(method.descriptor).parameters, method)
-    return [each for each in methods.values() if not each.flags & ACC_PRIVATE] or list(methods.values())
+    return offered((each for owner in owners for each in owner.methods.values() if each.name == name), is_static)

@@ -21,6 +21,7 @@ from layoutinspect.runtime.clock import Clock
 from layoutinspect.runtime.failures import UnsupportedError
 from layoutinspect.runtime.library import library_of
 from layoutinspect.runtime.model import NULL, JavaClass, Loader, Objects, Ref, Slot, Upcalls, name_in
+from layoutinspect.runtime.prepared import Prepared
 from layoutinspect.runtime.tracing import Tracer
 from layoutinspect.runtime.verifier import LimitExceeded, VerifyError, verify
 
@@ -43,7 +44,9 @@ class Classes:
         tracer: Tracer,
         layouts: Layouts,
         child_first: ClassPath | None,
+        prepared: Prepared,
     ) -> None:
+        self._prepared = prepared
         self._objects, self._vm, self._clock, self._tracer, self._layouts = objects, vm, clock, tracer, layouts
         self._heap = objects.heap
         self._has_modules = library_of(layouts.classes.jdk.release).has_modules
@@ -239,7 +242,7 @@ class Classes:
         if self._vm.has_jdk and own.shape.release > jdk.release:
             message = f"{name} was compiled for Java {own.shape.release}, and the JDK in use is {jdk.release}"
             self._vm.throw("java.lang.UnsupportedClassVersionError", message)
-        file = own.class_file()
+        file = self._prepared.file(own)
         return self.define(own.shape, loader, file.interfaces, file, own)
 
     def _load_array(self, name: str, loader: Loader) -> JavaClass | None:
@@ -251,8 +254,19 @@ class Classes:
         return self.array_of(component) if component else None
 
     def _verify(self, cls: JavaClass, file: ClassFile) -> None:
+        loaded: list[str] = []
+
+        def load(name: str) -> JavaClass:
+            loaded.append(name)
+            return self.require(name, cls.loader)
+
         try:
-            verify(file, cls, lambda name: self.require(name, cls.loader))
+            if file in self._prepared.verified:
+                for name in self._prepared.verified[file]:
+                    load(name)
+            else:
+                verify(file, cls, load)
+                self._prepared.verified[file] = loaded
         except (VerifyError, ClassFormatError) as error:
             self._clock.charge(len(file.data))  # the code may catch this and try again
             kind = "VerifyError" if isinstance(error, VerifyError) else "ClassFormatError"

@@ -14,17 +14,33 @@ from layoutinspect.layout.methods import Unselectable, select_special
 from layoutinspect.runtime.access import may_access
 from layoutinspect.runtime.core import Runtime
 from layoutinspect.runtime.failures import NeedsJdkError, UnsupportedError
-from layoutinspect.runtime.frames import INFO, RESOLVE, FrameInfo, calling_frame
+from layoutinspect.runtime.frames import INFO, RESOLVE, FrameInfo
 from layoutinspect.runtime.model import Body, Function, JavaClass, Method, Slot, is_reference, raw
 from layoutinspect.runtime.natives.methodhandles import METHOD_HANDLE, link_invocation
 from layoutinspect.runtime.natives.table import prepare_static
 from layoutinspect.runtime.natives.varhandles import VAR_HANDLE, link_access
+from layoutinspect.runtime.prepared import Translation
 from layoutinspect.runtime.roots import MOVED
-from layoutinspect.runtime.translate.effects import CALLED, MIRROR, parameters_of
+from layoutinspect.runtime.translate.effects import CALLED, MIRROR, Question, parameters_of
 from layoutinspect.runtime.translate.flow import translate
 
 _POLYMORPHIC = (VAR_HANDLE, METHOD_HANDLE)
 _CHANGED = "java.lang.IncompatibleClassChangeError"
+
+
+def compiled(runtime: Runtime, method: Method) -> Function | None:
+    """None if it has no code. Allocates nothing on the heap, so a caller's references stay valid."""
+    key, known = (method.owner.file, method.member), runtime.prepared.translations
+    translation = known.get(key)
+    body = translation.body if translation else method.body()
+    if body is None:
+        return None
+    sites = Sites(runtime, method, body)
+    if not (translation and sites.agree_with(translation)):
+        translation = sites.translate()
+        if method.member:
+            known[key] = translation
+    return sites.function(translation)
 
 
 class Sites:
@@ -37,6 +53,7 @@ class Sites:
         self.body = body
         self._owner = method.owner
         self._numbers: dict[tuple[str, int], int] = {}
+        self._settled: dict[tuple[str, int], str] = {}
         self._followed: dict[int, Callable[[], int]] = {}
         self._put_aside: dict[int, Any] = {}
         self._globals: dict[str, Any] = {
@@ -46,36 +63,48 @@ class Sites:
             MOVED: False,
         }
 
-    def compile(self) -> Function:
-        """Allocates nothing on the heap, so a caller's references stay valid."""
+    def translate(self) -> Translation:
         lines, variables = translate(self)
-        self._sites = list(self._numbers)
-        self._globals[INFO] = FrameInfo(self.method, self.body, variables, [line[2:] for line in lines])
+        code = compile("\n".join([" " * indent + text for indent, text, _, _ in lines]), "<bytecode>", "exec")
+        return Translation(code, self.body, variables, [line[2:] for line in lines], list(self._numbers), self._settled)
+
+    def agree_with(self, translation: Translation) -> bool:
+        """Whether translating the method now would give the same."""
+        return all(repr(self._answer(*question)) == answer for question, answer in translation.settled.items())
+
+    def function(self, translation: Translation) -> Function:
+        self._sites = translation.sites
+        for number, (kind, _) in enumerate(self._sites):
+            self._unlink(number, kind)
+        self._globals[INFO] = FrameInfo(self.method, self.body, translation.variables, translation.points)
         self._globals["own_class"] = self._owner
-        source = "\n".join([" " * indent + text for indent, text, _, _ in lines])
-        exec(compile(source, "<bytecode>", "exec"), self._globals)
+        exec(translation.code, self._globals)
         function: Function = self._globals["method"]
         return function
 
     def name(self, kind: str, operand: int) -> str:
-        number = self._numbers.setdefault((kind, operand), len(self._numbers))
-        self._unlink(number, kind)
-        return f"s{number}"
+        return f"s{self._numbers.setdefault((kind, operand), len(self._numbers))}"
 
-    # What can be told with no loading or initialisation is built into the translation.
+    def settled(self, question: Question, index: int) -> Any:
+        answer = self._answer(question, index)
+        self._settled[question, index] = repr(answer)  # which tells -0.0 from 0.0, and NaN equals
+        return answer
 
-    def settled_field(self, index: int) -> int | None:
+    def _answer(self, question: str, index: int) -> Any:
+        return getattr(self, f"_settled_{question}")(index)
+
+    def _settled_field(self, index: int) -> int | None:
         slot = self._loaded_field(index)
         return self.addressing.index(slot.offset, slot.descriptor) if slot and not slot.is_static else None
 
-    def settled_constant(self, index: int) -> float | None:
+    def _settled_constant(self, index: int) -> float | None:
         slot = self._loaded_field(index)
         if slot is None or not slot.is_static or not slot.flags & ACC_FINAL or is_reference(slot.descriptor):
             return None
         is_settled = slot.owner.state == "initialised" and slot.owner.file
         return slot.owner.mirror.load(slot.offset, slot.descriptor) if is_settled else None
 
-    def has_one_target(self, index: int) -> bool:
+    def _settled_target(self, index: int) -> bool:
         member = self.body.symbols.member(index)
         cls = self._loaded(member.owner)
         method = cls and cls.methods.get(member[1:])
@@ -101,9 +130,10 @@ class Sites:
         linked = self._globals[f"s{number}"] = getattr(self, f"_link_{kind}")(number, operand)
         return linked
 
-    def _link(self, number: int) -> list[int]:
+    def _link(self, number: int) -> bool:
+        """Whether objects have moved."""
         self._resolve(number)
-        return self.runtime.frames.fetch(calling_frame())
+        return bool(self._globals[MOVED])
 
     def _first_call(self, number: int, *arguments: Any) -> Any:
         kind, operand = self._sites[number]

@@ -15,6 +15,7 @@ from layoutinspect.heap.graph import ClassTotal, Graph, Located
 from layoutinspect.heap.objects import HeapObject, Value
 from layoutinspect.heap.picture import HeapMap, heap_map
 from layoutinspect.hotspot.humongous import LEAST_HUMONGOUS, LargeArray, among
+from layoutinspect.pauses import few_collections
 from layoutinspect.runtime.arguments import Argument, Arguments, as_arguments
 from layoutinspect.runtime.failures import ExecutionError, JavaError, NeedsJdkError
 from layoutinspect.runtime.host import Fact
@@ -63,6 +64,7 @@ class Footprint(Findings, kw_only=True):
     advice: "DumpAdvice | None" = None
 
 
+@few_collections()
 def footprint(
     target: str = "",
     arguments: Arguments = (),
@@ -142,7 +144,7 @@ def _interpreted(
     options: Options,
 ) -> list[Footprint]:
     def job(flat: Flattened | None, jvm: Jvm) -> Footprint:
-        call = _Call(jvm.workspace.only_target(jvm.vm), factory, given, max_steps, seed)
+        call = _Call(jvm.workspace.only_target(jvm.vm), factory, given)
         return _measure(jvm, call, setting(flat or jvm), objects, picture, flat, wanted)
 
     vms = [(each, Flattened.of(owner, each, options)) for each in each_vm(vm)]
@@ -177,7 +179,7 @@ class DeepSizes:
             )
             return replace(Footprint(**found), problems=[], shadowed=[], warnings=[])
         with _offering("live = true"):
-            return self._interpreted(_Call(name, factory, as_arguments(arguments), MAX_STEPS))
+            return self._interpreted(_Call(name, factory, as_arguments(arguments)))
 
     def _interpreted(self, call: "_Call") -> Footprint:
         try:
@@ -205,8 +207,6 @@ class _Call(NamedTuple):
     item: str | Array
     factory: str
     arguments: Sequence[Argument]
-    max_steps: int
-    seed: int = 0
 
     def __str__(self) -> str:
         return f"{self.item}#{self.factory}" if self.factory else str(self.item)
@@ -231,12 +231,7 @@ def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
     """
 
     def decisive(otherwise: list[tuple[Fact, int | str]]) -> list[Fact]:
-        with (
-            suppress(ExecutionError, InputError),
-            Jvm(
-                jvm.vm, within=jvm.workspace, max_steps=call.max_steps, seed=call.seed, otherwise=dict(otherwise)
-            ) as other,
-        ):
+        with suppress(ExecutionError, InputError), jvm.on_other_host(dict(otherwise)) as other:
             made = call.make(other)
             if (other.graph(made).classes, other.off_heap(made)) == sizes:
                 return []
@@ -254,11 +249,11 @@ def _decisive_facts(jvm: Jvm, call: _Call, sizes: _Sizes) -> list[Fact]:
 
 
 def _large_arrays(jvm: Jvm, graph: Graph) -> Iterator[LargeArray]:
-    for reference, klass in zip(graph.references, graph.klasses, strict=True):
-        if elements := klass.layout.elements:
-            size = jvm.heap.size_at(jvm.heap.offset_of(reference), klass)
-            if size > LEAST_HUMONGOUS:
-                yield LargeArray(size, elements)
+    for klass, lengths in graph.array_lengths.items():
+        assert klass.layout.elements
+        if jvm.heap.array_size(klass, max(lengths)) > LEAST_HUMONGOUS:
+            sizes = (jvm.heap.array_size(klass, length) for length in lengths)
+            yield from (LargeArray(size, klass.layout.elements) for size in sizes if size > LEAST_HUMONGOUS)
 
 
 def _measure(
@@ -287,7 +282,7 @@ def _measure(
         **findings,
     )
     result.notes += left_out_note(graph.left_out)
-    if not flat and any(each.bytes > LEAST_HUMONGOUS and each.name.endswith("[]") for each in classes):
+    if not flat:
         lost, notes = among(_large_arrays(jvm, graph), jvm.vm.machine)
         result.occupies = result.total + lost if lost else None
         result.notes += notes

@@ -52,6 +52,20 @@ def test_it_equals_jols_graph_layout(classpath, vm, owner):
     } == {}
 
 
+@pytest.mark.parametrize("vm", ["8", "17 -Xmx256k", "17 -Xmx40g", "21 -XX:-CompactStrings", "25 +handles", "28"])
+def test_the_short_cuts_for_text_leave_the_heap_as_the_bytecode_does(vm, tmp_path, monkeypatch):
+    classes = javac(8, [SOURCES / "8" / "Texts.java"], tmp_path)
+
+    def run(cold_calls):
+        monkeypatch.setattr("layoutinspect.runtime.natives.text.COLD_CALLS", cold_calls)
+        with li.Jvm(vm, classpath=classes, java_home=home_for(vm)) as jvm:
+            for _ in range(3):
+                jvm.call("Texts", "build", 400)
+            return jvm.heap.memory.bytes[: 2 << 20], jvm.heap.statistics
+
+    assert run(50) == run(10**9)
+
+
 def test_without_a_jdk(no_java):
     entries = cli_json("footprint", "Point", "3", "4", "-cp", SAMPLES, "--vm", "8", "--vm", "17", "--objects")
     assert [(entry["total"], [each["name"] for each in entry["classes"]]) for entry in entries] == [

@@ -1,5 +1,6 @@
 """Object, String and arrays."""
 
+from functools import partial
 from typing import Any, NoReturn
 
 from layoutinspect.classfile.descriptors import method_type
@@ -10,6 +11,7 @@ from layoutinspect.runtime.natives.table import after_initialiser, made_for, nat
 
 OBJECT, SYSTEM, ARRAY = "java.lang.Object", "java.lang.System", "java.lang.reflect.Array"
 _MOST_DIMENSIONS = 255
+_COPIED_PER_STEP = 256
 
 returning(None, f"{OBJECT} java.lang.Record", "<init>")
 returning(0, "java.lang.StringUTF16", "isBigEndian")
@@ -59,8 +61,31 @@ def choose_coding(runtime: Runtime, cls: JavaClass) -> None:
     cls.put_static("COMPACT_STRINGS", int(runtime.strings.are_compact))
 
 
-@native(SYSTEM, "arraycopy")
-def arraycopy(runtime: Runtime, source_ref: Ref, first: int, target_ref: Ref, to: int, count: int) -> None:
+@made_for(SYSTEM, "arraycopy", uses_objects=False)
+def arraycopy(runtime: Runtime, method: Method) -> Function:
+    """Most copies are short and within one class of array, and holding the arrays would cost more than the copy."""
+    heap, checked = runtime.heap, runtime.bridge(partial(_checked_copy, runtime), method.descriptor, False)
+    offset_of, klass_at, length_of, move = heap.offset_of, heap.klass_at, heap.length_of, heap.memory.bytes.move
+
+    def copy(source: int, first: int, target: int, to: int, count: int) -> None:
+        if source and target and 0 <= count < _COPIED_PER_STEP:
+            here, there = offset_of(source), offset_of(target)
+            klass = klass_at(here)
+            if (
+                (size := klass.element_size)
+                and klass is klass_at(there)
+                and 0 <= first <= length_of(here) - count
+                and 0 <= to <= length_of(there) - count
+                and not (klass.holds_references and heap.has_barrier)
+            ):
+                move(there + klass.elements_at + to * size, here + klass.elements_at + first * size, count * size)
+                return
+        checked(source, first, target, to, count)
+
+    return copy
+
+
+def _checked_copy(runtime: Runtime, source_ref: Ref, first: int, target_ref: Ref, to: int, count: int) -> None:
     source_class, target_class = source_ref.cls, target_ref.cls
     element, wanted = source_class.component, target_class.component
     if not element or not wanted:
@@ -76,7 +101,7 @@ def arraycopy(runtime: Runtime, source_ref: Ref, first: int, target_ref: Ref, to
         runtime.throw(
             "java.lang.ArrayIndexOutOfBoundsException", message if runtime.library.explains_bad_indices else None
         )
-    runtime.clock.charge(count // 256)
+    runtime.clock.charge(count // _COPIED_PER_STEP)
     fitting = count
     if element is not wanted and not element.is_subtype_of(wanted):
         runtime.clock.charge(5 * count)

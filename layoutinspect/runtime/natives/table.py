@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Function)
 Maker = Callable[[Runtime, Method], Function | None]
 
 _MODULES = (
-    "objects numbers system data printing throwables threads references classes loaders members reflection proxies"
+    "objects numbers text system data printing throwables threads references classes loaders members reflection proxies"
     " unsafe varhandles methodhandles libraries resources management"
 )
 _OBJECT_METHODS = {

@@ -1,6 +1,6 @@
 """The instructions that touch the heap, a class or another method."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from layoutinspect.classfile import grammar
 from layoutinspect.classfile.descriptors import OBJECT, method_type
@@ -17,6 +17,7 @@ MIRROR = "_mirror"
 """After the name of a linked `putstatic` site: the global that holds the object with the field."""
 CALLED = frozenset(("dispatch", "new", "newarray", "anewarray", "multianewarray", *INVOKES))
 """The kinds of site that link themselves when they are first called."""
+Question = Literal["field", "constant", "target"]
 
 
 def parameters_of(op: str, operand: int, symbols: Symbols) -> tuple[str, ...]:
@@ -41,11 +42,8 @@ class Sites(Protocol):
     def name(self, kind: str, operand: int) -> str:
         """The global that holds the site once it is linked."""
 
-    def settled_field(self, index: int) -> int | None: ...
-
-    def settled_constant(self, index: int) -> float | None: ...
-
-    def has_one_target(self, index: int) -> bool: ...
+    def settled(self, question: Question, index: int) -> Any:
+        """What is known already, and can be built in: a field's index, a constant, whether a call has one target."""
 
 
 class Result(NamedTuple):
@@ -94,7 +92,7 @@ class Effects:
 
     def _getstatic(self, path: Path, instruction: Instruction) -> Result | Value:
         descriptor = self._symbols.member(instruction.operand).descriptor
-        constant = self._sites.settled_constant(instruction.operand)
+        constant = self._sites.settled("constant", instruction.operand)
         if constant is not None:
             return literal(constant, type_of(descriptor))
         return Result(f"_{self._at.code(descriptor)}[{self._site(path, instruction)}]", type_of(descriptor))
@@ -111,7 +109,7 @@ class Effects:
 
     def _field(self, path: Path, instruction: Instruction) -> tuple[str, str, str]:
         descriptor, holder = self._symbols.member(instruction.operand).descriptor, path.pop_simple()
-        index = self._sites.settled_field(instruction.operand)
+        index = self._sites.settled("field", instruction.operand)
         place = self._at.place(
             holder.text, self._site(path, instruction, "field") if index is None else index, descriptor
         )
@@ -191,7 +189,7 @@ class Effects:
             return None
         returns = method_type(_descriptor(op, operand, self._symbols)).returns
         arguments = [path.pop_as(each[0]) for each in reversed(parameters_of(op, operand, self._symbols))][::-1]
-        is_virtual = op in ("invokevirtual", "invokeinterface") and not self._sites.has_one_target(instruction.operand)
+        is_virtual = op in ("invokevirtual", "invokeinterface") and not self._sites.settled("target", operand)
         target = self._site(path, instruction, "dispatch" if is_virtual else op)
         if op not in ("invokestatic", "invokedynamic"):
             path.require_not_null(arguments[0], target)

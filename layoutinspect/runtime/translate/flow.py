@@ -4,6 +4,7 @@ Python has no goto. Code that only one path leads to is nested where that path i
 *label*, with a section `if pc == label:`. A jump sets `pc`, and then falls down the sections or starts them again.
 """
 
+import math
 from collections import Counter
 
 from layoutinspect.classfile.descriptors import method_type, slots
@@ -73,7 +74,8 @@ class _Translation:
         self._stacks: dict[int, list[str]] = {0: [], **{handler.target: ["A"] for handler in self._body.handlers}}
         self._pending = list(self._stacks)
         self._section = 0
-        self._loops = bool(self._body.handlers)
+        self._loops_from = 0 if self._body.handlers else math.inf
+        """The sections before this label are passed only once."""
         stored = {f"a{each.operand}": None for each in instructions if each.op == "astore"}
         self._always_known = set() if self._method.flags & ACC_STATIC or "a0" in stored else {"a0"}
         self.variables = list({name: None for name in self._parameters() if name[0] == "a"} | stored)
@@ -89,15 +91,16 @@ class _Translation:
                 Path(sections[label], _met(self._stacks[label]), self._always_known.copy(), self.variables),
                 self._position[label],
             )
+        before: list[Line] = []
         lines: list[Line] = []
         for label in sorted(sections):
-            is_guarded = label or self._loops
-            lines += _nested(f"if pc=={label}:", sections[label]) if is_guarded else sections[label]
+            is_looped = label >= self._loops_from
+            section = _nested(f"if pc=={label}:", sections[label]) if label or is_looped else sections[label]
+            (lines if is_looped else before).extend(section)
         if self._body.handlers:
             handling = [_line("pc,x0=catch(e)"), (0, fetch(self.variables), 0, self.variables)]
             lines = [*_nested("try:", lines), *_nested("except CATCHABLE as e:", handling)]
-        if self._loops:
-            lines = [_line("pc=0"), *_nested("while True:", lines)]
+        lines = [*(before or [_line("pc=0")]), *(_nested("while True:", lines) if lines else ())]
         if self._method.flags & ACC_SYNCHRONIZED:
             subject = "own_class.mirror" if self._method.flags & ACC_STATIC else "hold(a0)"
             lines = [
@@ -128,7 +131,8 @@ class _Translation:
                 ways_in[following.bci] += 1
                 if instruction.op == "jsr":
                     forced.add(following.bci)
-        return forced | {bci for bci, ways in ways_in.items() if ways > 1}
+        returns = {each.bci for each in self._instructions if each.op.endswith("return")}  # each path has its own
+        return forced | {bci for bci, ways in ways_in.items() if ways > 1 and bci not in returns}
 
     def _follow(self, path: Path, at: int | None) -> None:
         while at is not None:
@@ -150,7 +154,10 @@ class _Translation:
 
     def _jump(self, path: Path, label: int) -> None:
         self._move_stack(path, self._reach(label, path.stack))
-        self._go(path, str(label), is_backward=label <= self._section)
+        if label > self._section:
+            path.emit(f"pc={label}")
+        else:
+            self._go_back(path, str(label), label)
 
     def _move_stack(self, path: Path, met: list[Value]) -> None:
         if moves := [
@@ -166,11 +173,10 @@ class _Translation:
             raise ClassFormatError(f"corrupt class file: paths reach bci {label} of {self._method} with unlike stacks")
         return _met(types)
 
-    def _go(self, path: Path, target: str, is_backward: bool) -> None:
-        self._loops |= is_backward
-        if is_backward:
-            path.emit_pause(_met([value.type for value in path.stack]))
-        path.emit(f"pc={target};continue" if is_backward else f"pc={target}")
+    def _go_back(self, path: Path, target: str, earliest: int) -> None:
+        self._loops_from = min(self._loops_from, earliest)
+        path.emit_pause(_met([value.type for value in path.stack]))
+        path.emit(f"pc={target};continue")
 
     def _step(self, path: Path, instruction: Instruction, following: int) -> int | None:
         """Returns the position to go on from, or None at the end of the path."""
@@ -260,7 +266,7 @@ class _Translation:
             return self._decide(path, instruction, following)
         if op == "ret":
             self._move_stack(path, _met([value.type for value in path.stack]))
-            self._go(path, f"v{operand}", is_backward=True)
+            self._go_back(path, f"v{operand}", 0)
         elif op == "athrow":
             path.require_not_null(thrown := path.pop())
             path.emit(f"throw({thrown.text})")

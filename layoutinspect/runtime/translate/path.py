@@ -56,7 +56,7 @@ class Path:
     def emit_link(self, condition: str, number: str) -> None:
         """Linking comes before the instruction, whose operands are still needed."""
         kept = self._references([*self.stack, *self.popped])
-        self.emit(f"if {condition}: [{','.join(kept)}]=link({number})", kept)
+        self.emit(f"if {condition} and link({number}): [{','.join(kept)}]=fetch()", kept)
 
     def emit_pause(self, operands: list[Value]) -> None:
         """A step at which another thread may have a turn."""

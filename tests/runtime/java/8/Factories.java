@@ -56,4 +56,6 @@ public class Factories {
     public static Object cycle() { Object[] self = new Object[1]; self[0] = self; return self; }
 
     static Object map(int count) { return filled(new HashMap<>(), count); }
+    static Object tree(int count) { return filled(new TreeMap<>(), count); }
+    static Object strings(int count) { List<String> list = new ArrayList<>(); while (list.size() < count) list.add("item " + list.size()); return list; }
 }
