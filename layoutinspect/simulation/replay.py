@@ -8,7 +8,7 @@ from layoutinspect.heap.space import MAX_THREADS, Visitor
 from layoutinspect.layout.engine import Layouts
 from layoutinspect.simulation.trace import COLLECT, HASH, THREAD, Trace, numbered_slots
 
-_MOST_KINDS_OF_GARBAGE = 10_000
+_MOST_LENGTHS = 1000
 
 
 def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[int], None]) -> None:
@@ -25,7 +25,9 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
 
     def visit(visitor: Visitor) -> None:
         nonlocal references
-        references = dict(zip(references, map(visitor, references.values()), strict=True))
+        before = list(references.values())
+        if (after := list(map(visitor, before))) != before:
+            references = dict(zip(references, after, strict=True))
 
     heap.before_collection.append(let_go)
     heap.roots.append(visit)
@@ -34,8 +36,9 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
     width = heap.vm.machine.reference_size
     slots, first = heap.memory.unsigned(width), 0
     data, keeps_garbage = heap.memory.bytes, heap.uses_tlabs and heap.access.is_direct
-    garbage: dict[int, tuple[int, bytes]] = {}
-    """The size and the header of objects, by their class and length."""
+    garbage: dict[int, dict[int, tuple[int, bytes, int]]] = {each: {} for each in kinds}
+    """The size of objects, their header and its size, by their class and length."""
+    thread = heap.thread
     places: Sequence[int]
     for block in trace.blocks():
         numbers = iter(block)
@@ -43,10 +46,11 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
             try:
                 if what & 1:
                     # Most objects are never named again. If it fits the TLAB, it only needs the header of its like.
-                    if keeps_garbage and not other and (like := garbage.get(what + (which << 32))):
-                        thread, (size, header) = heap.thread, like
-                        if (top := thread.top) + size <= thread.end:
-                            data[top : top + len(header)], thread.top = header, top + size
+                    if keeps_garbage and not other and (like := garbage[what].get(which)):
+                        size, header, header_size = like
+                        if (end := (top := thread.top) + size) <= thread.end:
+                            data[top : top + header_size] = header
+                            thread.top = end
                             continue
                     klass, places = kinds[what]
                     reference = allocate_array(klass, which) if klass.element_size else allocate(klass)
@@ -54,9 +58,9 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
                         if klass.holds_references:
                             places = range(klass.elements_at, klass.elements_at + which * width, width)
                         references[now], held[now] = reference, (other, places)
-                    elif keeps_garbage and len(garbage) < _MOST_KINDS_OF_GARBAGE:
+                    elif keeps_garbage and len(garbage[what]) < _MOST_LENGTHS:
                         top, end = offset_of(reference), klass.elements_at or len(klass.header)
-                        garbage[what + (which << 32)] = heap.size_at(top, klass), data[top : top + end]
+                        garbage[what][which] = heap.size_at(top, klass), data[top : top + end], end
                 elif what:
                     offset = offset_of(references[what >> 1])
                     slot = offset + held[what >> 1][1][which]
@@ -66,7 +70,7 @@ def replay(trace: Trace, heap: RawHeap, layouts: Layouts, progress: Callable[[in
                 elif which == THREAD and other < MAX_THREADS:
                     while other >= len(heap.threads):
                         heap.new_thread()
-                    heap.thread = heap.threads[other]
+                    heap.thread = thread = heap.threads[other]
                 elif which == HASH and other:
                     heap.identity_hash(offset_of(references[other]))
                 elif which == COLLECT:
