@@ -4,7 +4,7 @@ from layoutinspect.errors import VMError
 from layoutinspect.hotspot.releases import GIB, MIB, Release
 from layoutinspect.vm.machine import Assumption, FlagValue
 
-_COLLECTORS = (
+COLLECTOR_FLAGS = (
     "UseSerialGC",
     "UseParallelGC",
     "UseConcMarkSweepGC",
@@ -60,7 +60,7 @@ class Ergonomics:
             flags.update(UseParallelGC=True, TLABSize=256 << 10, ResizeTLAB=False)
         if flags.get("UseParallelOldGC"):
             flags["UseParallelGC"] = True
-        chosen = [name for name in _COLLECTORS if flags.get(name)]
+        chosen = [name for name in COLLECTOR_FLAGS if flags.get(name)]
         if flags.get("UseParNewGC") and "UseConcMarkSweepGC" not in chosen:
             if self._known.parnew_needs_cms:
                 raise VMError("-XX:+UseParNewGC needs -XX:+UseConcMarkSweepGC in this release")

@@ -38,6 +38,7 @@ def as_json(results: Sequence[Simulation]) -> bytes:
         json.entry(
             each,
             workload=each.workload,
+            collector=each.collector,
             **(msgspec.structs.asdict(each.measures) if each.measures else {}),
             **({} if each.output is None else {"output": each.output}),
         )
@@ -47,7 +48,8 @@ def as_json(results: Sequence[Simulation]) -> bytes:
 
 def document(results: Sequence[Simulation]) -> Document:
     ran = [(each, each.measures) for each in results if each.measures]
-    rows = [(label, *(_cell(measures, name) for _, measures in ran)) for name, label in _LABELS.items()]
+    rows = [("Collector", *(each.collector for each, _ in ran))]
+    rows += [(label, *(_cell(measures, name) for _, measures in ran)) for name, label in _LABELS.items()]
     for name in dict.fromkeys(name for _, measures in ran for name in measures.metrics):
         cells = (f"{measures.metrics[name]:,}" if name in measures.metrics else "" for _, measures in ran)
         rows.append((name, *cells))
@@ -57,7 +59,7 @@ def document(results: Sequence[Simulation]) -> Document:
         Paragraph(_in_words(results[0])),
         Table(("", *(each.vm.spec for each, _ in ran)), rows, "l" + "r" * len(ran)),
         Paragraph(
-            "Sizes are bytes, after a last collection. "
+            "Sizes are bytes, after a last full collection once the work has ended, which the counts include. "
             "The footprint runs to the last live object of each space, and includes handles."
         ),
     ]

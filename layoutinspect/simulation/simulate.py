@@ -15,6 +15,7 @@ from layoutinspect.heap.objects import define
 from layoutinspect.heap.picture import HeapMap
 from layoutinspect.heap.raw import RawHeap
 from layoutinspect.heap.scheduler import Request
+from layoutinspect.hotspot.ergonomics import COLLECTOR_FLAGS
 from layoutinspect.hotspot.garbage_first import Regions
 from layoutinspect.hotspot.regions import region_size
 from layoutinspect.pauses import few_collections
@@ -54,10 +55,24 @@ class Simulation(Findings, kw_only=True):
     """What a program has printed."""
 
     def __post_init__(self) -> None:
-        if (name := self.vm.policy(Collector).name) == self.vm.machine.policies.get(Collector.kind):
-            text = f"+{name} models this VM's collector, which would collect at other times and copy other amounts."
+        if text := self._unlike_the_real_collector():
             self.caveats.append(Caveat("estimated", text))
         super().__post_init__()
+
+    @property
+    def collector(self) -> str:
+        return self.vm.policy(Collector).name
+
+    def _unlike_the_real_collector(self) -> str:
+        name, machine = self.collector, self.vm.machine
+        if name == machine.policies.get(Collector.kind):
+            text = f"+{name} models this VM's collector, which would collect at other times and copy other amounts."
+            lack = " It has no young generation, so it understates G1's work beside Serial's."
+            return text + lack if name == Regions.name else text
+        named = next((flag for flag in COLLECTOR_FLAGS if machine.flags.get(flag)), None)
+        if named and f"+{name}" not in self.vm.spec.split():
+            return f"The collector of -XX:+{named} is not modelled. The figures are those of +{name}, with its layouts."
+        return ""
 
 
 @few_collections()

@@ -111,3 +111,12 @@ def test_a_footprint_is_the_same_under_every_collector(collector):
     call = "objects.Lists#linked", [3000]
     sizes = li.footprint(*call, ["17", f"17 {collector} -Xmx400k"], classpath=SAMPLES, java_home=java_home(17))
     assert sizes[0].classes == sizes[1].classes
+
+
+def test_a_collector_that_is_not_modelled_says_what_stands_in():
+    vms = ["21", "21 -XX:+UseParallelGC", "21 -XX:+UseZGC", "21 -XX:+UseZGC +semispace", "21 -XX:+UseG1GC"]
+    results = li.simulate("Object", vms, count=100)
+    assert [each.collector for each in results] == [*["mark-compact"] * 3, "semispace", "regions"]
+    texts = [" ".join(caveat.text for caveat in each.rests_on) for each in results]
+    assert ["is not modelled" in each for each in texts] == [False, True, True, False, False]
+    assert "no young generation" in texts[-1]
