@@ -69,7 +69,7 @@ class Simulation(Findings, kw_only=True):
             text = f"+{name} models this VM's collector, which would collect at other times and copy other amounts."
             lack = " It has no young generation, so it understates G1's work beside Serial's."
             return text + lack if name == Regions.name else text
-        named = next((flag for flag in COLLECTOR_FLAGS if machine.flags.get(flag)), None)
+        named = next((flag for flag in COLLECTOR_FLAGS if machine.flags.get(flag) and flag in self.vm.spec), None)
         if named and f"+{name}" not in self.vm.spec.split():
             return f"The collector of -XX:+{named} is not modelled. The figures are those of +{name}, with its layouts."
         return ""
