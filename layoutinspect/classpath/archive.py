@@ -47,6 +47,9 @@ class Archive(Tree):
         self.zip.release_pages()
         return shapes
 
+    def release_pages(self) -> None:
+        self.zip.release_pages()
+
     def nested_entries(self) -> list[str]:
         """The archives that a container would put on the class path, in its order."""
         names = [name for name in self.files if name.endswith(SUFFIXES) and not name.startswith("__MACOSX/")]

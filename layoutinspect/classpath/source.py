@@ -62,6 +62,9 @@ class Source(ABC):
         """The entry of the class's preview variant. Only the JDK has any."""
         return None
 
+    def release_pages(self) -> None:  # noqa: B027 (most sources hold none)
+        """Gives back the memory that reading took."""
+
     def shape(self, entry: str) -> ClassShape | str:
         shape = self.parsed.get(entry)
         if shape is None:

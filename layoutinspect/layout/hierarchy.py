@@ -67,6 +67,14 @@ class Hierarchy:
                 raise InputError(f"{name}: {error}") from None
         return self._linked[name]
 
+    def forget(self) -> None:
+        """Frees the types at once. Those from before are not to be used with those from after."""
+        for linked in self._linked.values():
+            vars(linked).pop("methods", None)  # which are in a cycle with their owner
+        for source in {linked.found.source for linked in self._linked.values()}:
+            source.release_pages()
+        self._linked.clear()
+
     def _link_upwards(self, name: str, path: dict[str, tuple[Found, Linkage]]) -> None:
         """`path` holds the types that wait for a supertype. A loop, since Python's stack is shorter than MAX_DEPTH."""
         pending = [name]
