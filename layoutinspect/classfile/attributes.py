@@ -2,12 +2,14 @@
 
 import struct
 from functools import cache
+from io import BytesIO
 from typing import Any
 
 from construct import (
     Array,
     Computed,
     ConstructError,
+    Container,
     Error,
     FocusedSeq,
     GreedyBytes,
@@ -95,10 +97,13 @@ GRAMMARS: dict[str, Any] = {
     "LoadableDescriptors": table(u2),
 }
 
+_CONTEXT = Container(_parsing=True, _building=False, _sizing=False, _params=Container())
+"""`parse` would make one for each attribute, which takes longer than most of them do."""
+
 
 def parse_attribute(name: str, info: bytes) -> Any:
     try:
-        return _compiled(name).parse(info)
+        return _compiled(name).parsefunc(BytesIO(info), _CONTEXT)
     except (ConstructError, IndexError, struct.error, RecursionError):
         raise ClassFormatError(f"corrupt class file: a {name} attribute ends early or is malformed") from None
 

@@ -104,12 +104,17 @@ _FORMS = {
     **_forms("b", {16: "iconst"}),
     **_forms("h", {**_SHORT_JUMPS, 17: "iconst"}),
     **_forms("i", {200: "goto", 201: "jsr"}),
-    **_forms("H", _ON_A_CONSTANT),
     **_forms("Hxx", {185: "invokeinterface", 186: "invokedynamic"}),
     **_forms("HB", {197: "multianewarray"}),
     **_forms("Bb", {_IINC: "iinc"}),
 }
 _WIDE_FORMS = {**_forms("xH", _ON_A_LOCAL), **_forms("xHh", {_IINC: "iinc"})}
+_COMMON = {
+    **dict.fromkeys(range(256), ("", 0, 0)),
+    **{opcode: (op, operand, 1) for opcode, (op, operand) in _ONE_BYTE.items()},
+    **{opcode: (op, 0, 3) for opcode, op in _ON_A_CONSTANT.items()},
+}
+"""By opcode, the op, the operand and the size of the two forms that most instructions have."""
 
 
 def decode(code: Code, open_ended: bool = False) -> list[Instruction]:
@@ -125,10 +130,14 @@ def decode(code: Code, open_ended: bool = False) -> list[Instruction]:
     try:
         while bci < end:
             opcode = data[bci]
-            if opcode in _ONE_BYTE:
-                op, operand = _ONE_BYTE[opcode]
+            op, operand, size = _COMMON[opcode]
+            if size == 1:
                 add(Instruction(bci, op, operand))
                 bci += 1
+                continue
+            if size == 3:
+                add(Instruction(bci, op, data[bci + 1] * 256 + data[bci + 2]))
+                bci += 3
                 continue
             if opcode in (_TABLESWITCH, _LOOKUPSWITCH):
                 default, cases, size = _switch(data, bci)
