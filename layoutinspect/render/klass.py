@@ -11,8 +11,8 @@ from layoutinspect.render.words import count, marked_if_estimated, method_label,
 _SLOT_ORDER = "Slots are grouped by the class that adds them; their order within a group is not the VM's."
 
 
-def as_json(results: Sequence[KlassReport]) -> bytes:
-    return json.document(json.entry(result, classes=result.classes) for result in results)
+def as_json(results: Sequence[KlassReport]) -> Iterator[bytes]:
+    return json.streamed(json.entry(result, classes=result.classes) for result in results)
 
 
 def document(results: Sequence[KlassReport]) -> Document:
@@ -42,7 +42,6 @@ def _summary(classes: Sequence[Klass]) -> Iterator[Block]:
 
 
 def _details(klass: Klass) -> Iterator[Block]:
-
     traits = marked_if_estimated(" (an interface)" if klass.interface else "", klass.estimated)
     heading = (
         f"{klass.name}: {klass.kind} klass{traits}",

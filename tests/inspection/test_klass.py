@@ -180,3 +180,9 @@ def test_the_index_gives_what_the_java_home_gives(vm):
     (indexed,), (exact,) = li.klass(paths, vm), li.klass(paths, vm, java_home=java_home(vm))
     assert (indexed.complete, len(indexed.classes)) == (True, 2891)
     assert indexed.classes == exact.classes
+
+
+def test_what_is_kept_between_classes_changes_nothing(monkeypatch):
+    (usual,) = li.klass(SAMPLES, "17", tables=True)
+    monkeypatch.setattr("layoutinspect.inspection.klass.describe._MOST_METHODS_KEPT", 0)
+    assert li.klass(SAMPLES, "17", tables=True)[0].classes == usual.classes

@@ -17,6 +17,7 @@ from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.hierarchy import Hierarchy, LinkedType, MissingInterfaceError
 from layoutinspect.layout.methods import lineage
 from layoutinspect.layout.statics import MIRROR_CLASS, mirror_of, mirror_with
+from layoutinspect.pauses import few_collections
 from layoutinspect.vm.model import VM
 from layoutinspect.vm.records import ClassLayout, PlacedField, parts_of
 from layoutinspect.workspace import Array, Options, Paths, VMs, Workspace, as_list
@@ -25,6 +26,9 @@ Kind = Literal["instance", "mirror", "reference", "class loader", "stack chunk",
 
 PRIMARY_SUPERS = 8
 
+_MOST_METHODS_KEPT = 120_000
+"""About 50 MB. Classes come by name, so those that follow mostly need other supertypes."""
+_METHODS_A_TYPE_WEIGHS = 5
 _REFERENCE = "java.lang.ref.Reference"
 _ARRAY_INTERFACES = ["java.lang.Cloneable", "java.io.Serializable"]
 _KINDS: dict[str, Kind] = {
@@ -42,7 +46,7 @@ class ReferenceBlock(Struct, frozen=True, gc=False):
     fields: list[str]
 
 
-class Klass(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Klass(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     name: str
     kind: Kind
     loader: str
@@ -72,6 +76,7 @@ class _MissingInterface(Unresolved, frozen=True):
         return str(MissingInterfaceError(self.name, self.missing))
 
 
+@few_collections()
 def klass(targets: Paths, vm: VMs = (), *, tables: bool | None = None, **options: Unpack[Options]) -> list[KlassReport]:
     """One result for each VM. By default, the slots of the tables are listed if each target is a single class."""
     targets = as_list(targets)
@@ -117,8 +122,12 @@ class Klasses:
         self._facts = klass_facts(self._machine.release, layouts.classes.jdk.version)
         self._hierarchy = Hierarchy(layouts)
         self._tables: dict[LinkedType, Tables] = {}
+        self._methods_kept = 0
 
     def of(self, item: str | Array, with_slots: bool = False) -> Klass:
+        if self._methods_kept > _MOST_METHODS_KEPT:
+            self._hierarchy.forget()
+            self._tables, self._methods_kept = {}, 0
         if isinstance(item, Array):
             return self._of_array(item.element_type, with_slots)
         type_ = self._hierarchy.of(item)
@@ -184,6 +193,7 @@ class Klasses:
             for each in sorted(self._without_tables(type_), key=lambda each: each.height):
                 parent = known[each.superclass] if each.superclass else None
                 known[each] = Tables(each, parent, [known[interface] for interface in each.interfaces], self._facts)
+                self._methods_kept += _METHODS_A_TYPE_WEIGHS + len(each.method_flags)
         return known[type_]
 
     def _without_tables(self, type_: LinkedType) -> Iterator[LinkedType]:

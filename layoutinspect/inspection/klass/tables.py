@@ -13,6 +13,7 @@ from layoutinspect.layout.methods import Signature, Unselectable, select_default
 
 _VISIBLE = ACC_PUBLIC | ACC_PROTECTED
 _NOT_INHERITED = ACC_PRIVATE | ACC_STATIC
+_NOT_OVERRIDDEN = ACC_FINAL | ACC_STATIC
 _WORDS_PER_INTERFACE = 2
 
 
@@ -60,7 +61,9 @@ class Tables:
                 )
             if not type_.flags & ACC_FINAL:
                 self.new_methods = [
-                    each for each, flags in type_.method_flags.items() if self._takes_a_slot(each, flags)
+                    each
+                    for each, flags in type_.method_flags.items()
+                    if not flags & _NOT_OVERRIDDEN and each[0][:1] != "<" and self._takes_a_slot(each, flags)
                 ]
         self._has_mirandas: bool = bool(self.mirandas or (parent and parent._has_mirandas))
         self.vtable_length: int = (parent.vtable_length if parent else 0) + len(self.new_methods) + len(self.mirandas)
@@ -118,8 +121,6 @@ class Tables:
 
     def _takes_a_slot(self, signature: Signature, flags: int) -> bool:
         """A method that can be overridden needs a slot, unless the superclass's table has one that it fills."""
-        if flags & (ACC_STATIC | ACC_FINAL) or signature[0][:1] == "<":
-            return False
         if flags & ACC_PRIVATE:
             return self._facts.private_methods_in_vtable
         # Real JVMs show that a package-private method gets a slot of its own even where it overrides.
@@ -127,12 +128,18 @@ class Tables:
 
     def _fills_a_slot_of(self, parent: "Tables", signature: Signature) -> bool:
         """That of a method that it overrides (JVMS 5.4.5), or else that of an interface's method."""
-        declarers = [each for each in self._superclasses if signature in each.type.method_flags]
         sees_all = self.type.linkage.major_version >= self._facts.transitive_overrides_since
-        inheritable = [each.type for each in (declarers if sees_all else declarers[:1]) if signature in each.own]
-        if any(each.method_flags[signature] & _VISIBLE or each.package == self.type.package for each in inheritable):
-            return True
-        if inheritable and self._facts.hidden_match_forces_slot:
+        matches_a_hidden_one = False
+        for each in self._superclasses:
+            if (flags := each.type.method_flags.get(signature)) is not None:
+                if not flags & _NOT_INHERITED:
+                    if flags & _VISIBLE or each.type.package == self.type.package:
+                        return True
+                    matches_a_hidden_one = True
+                if not sees_all:
+                    break
+        if matches_a_hidden_one and self._facts.hidden_match_forces_slot:
+            declarers = (each for each in self._superclasses if signature in each.type.method_flags)
             return sees_all and any(each.parent._has_overpass(signature) for each in declarers if each.parent)
         return parent._has_mirandas and signature in parent._promised
 
