@@ -34,7 +34,8 @@ from .errors import (
     UnresolvedError as UnresolvedError,
     VMError as VMError,
 )
-from .escapes.sites import EscapeReport as EscapeReport, Scalar as Scalar, Site as Site, escape as escape
+from .escapes.sites import EscapeReport as EscapeReport, escape as escape
+from .escapes.verdicts import Scalar as Scalar, Site as Site
 from .findings import Findings as Findings, Unresolved as Unresolved
 from .gate.check import Checked as Checked, Outcome as Outcome, check as check
 from .gate.isolation import Distance as Distance

@@ -5,7 +5,8 @@ import typer
 from layoutinspect.cli import options
 from layoutinspect.cli.command import Call, command, new_app
 from layoutinspect.cli.console import finish
-from layoutinspect.escapes.sites import State, escape
+from layoutinspect.escapes.sites import escape
+from layoutinspect.escapes.verdicts import State
 from layoutinspect.render import escape as render
 
 app = new_app()

@@ -1,70 +1,28 @@
 """Abstract objects, what they hold, and how far they escape."""
 
-from enum import IntEnum
-from typing import NamedTuple
+from msgspec import Struct
 
+from layoutinspect.escapes.flow import NULL, OTHER, Effect, Value
 from layoutinspect.escapes.program import Body, Lambda
 
-
-class Level(IntEnum):
-    NONE = 0
-    ARGUMENT = 1
-    ASSUMED = 2
-    """Global, because it reaches code that cannot be followed."""
-    GLOBAL = 3
-
+NONE, ARGUMENT, ASSUMED, GLOBAL = range(4)
+"""The levels of escape. ASSUMED is global because the object reaches code that cannot be followed."""
 
 Things = dict["Thing", None]
-"""A set that keeps its order, so that the same input gives the same reasons."""
+"""A set that keeps its order, so that the same input gives the same reasons. It is shared, and so never changed."""
 
 Cell = str | int | None
 """A field's name, an index, or None for an index that is not known."""
 
 
-class Frame:
-    """A method as called from one place, as if it were inlined there."""
-
-    __slots__ = (
-        "body",
-        "called_at",
-        "callees",
-        "caller",
-        "depth",
-        "inlined",
-        "outermost",
-        "ran_at",
-        "returned",
-        "values",
-    )
-
-    def __init__(self, body: Body, caller: "Frame | None" = None, called_at: int = 0, inlined: bool = True) -> None:
-        self.body = body
-        self.caller = caller
-        self.called_at = called_at
-        self.inlined = inlined
-        self.depth: int = caller.depth + 1 if caller else 0
-        self.outermost: Frame = caller.outermost if caller and caller.caller else self
-        """The callee of the analysed method that leads here."""
-        self.ran_at = -1
-        """How many changes the solver had made when it last came through."""
-        self.values: dict[int, Things] = {}
-        """By source."""
-        self.returned: Things = {}
-        self.callees: dict[tuple[int, Body], Frame] = {}
-
-    def is_within(self, body: Body) -> bool:
-        frame: Frame | None = self
-        while frame and frame.body is not body:
-            frame = frame.caller
-        return frame is not None
-
-
-class Step(NamedTuple):
-    """Something that happens to an object."""
+class Step(Struct, gc=False):
+    """Something that happens to an object. The solver undoes the cycles that steps are in."""
 
     what: str
-    frame: Frame
+    body: Body
     bci: int
+    called_at: int | None
+    """In a callee, the bci of the analysed method's call that leads there."""
     holder: "Thing | None" = None
     """The object whose own fate explains the rest."""
     remark: str = ""
@@ -75,7 +33,7 @@ class Thing:
 
     __slots__ = ("cause", "cells", "constant", "length", "level", "made", "obstacle", "type")
 
-    def __init__(self, type_: str = "", level: Level = Level.NONE, constant: int | None = None) -> None:
+    def __init__(self, type_: str = "", level: int = NONE, constant: int | None = None) -> None:
         self.type = type_
         self.level = level
         self.constant = constant
@@ -88,10 +46,8 @@ class Thing:
         self.cells: dict[Cell, dict[Thing, Step]] = {}
         """What it holds, each with the store that put it there."""
 
-    def escape(self, level: Level, cause: Step) -> bool:
-        """With all that it holds. Returns whether anything changed."""
-        if self.level >= level:
-            return False
+    def escape(self, level: int, cause: Step) -> None:
+        """To a higher level than it has, with all that it holds."""
         self.level, self.cause = level, cause
         reached = [self]
         for holder in reached:
@@ -100,17 +56,57 @@ class Thing:
                     if held.level < level:
                         held.level, held.cause = level, store
                         reached.append(held)
-        return True
-
-    def obstruct(self, obstacle: Step) -> None:
-        if self.obstacle is None and self.level < Level.ASSUMED:
-            self.obstacle = obstacle
 
 
-FOREIGN = Thing(level=Level.GLOBAL)
+FOREIGN = Thing(level=GLOBAL)
 """Any object from outside the analysed method, and any number that is no known constant."""
-NOTHING = Thing(level=Level.GLOBAL)
+NOTHING = Thing(level=GLOBAL)
 """null."""
+OUTSIDE: Things = {FOREIGN: None}
+
+
+class Frame:
+    """A method as called from one place, as if it were inlined there."""
+
+    __slots__ = (
+        "body",
+        "called_at",
+        "callees",
+        "effects",
+        "followed",
+        "inlined",
+        "path",
+        "ran_at",
+        "returned",
+        "values",
+    )
+
+    def __init__(
+        self, body: Body, effects: list[Effect], caller: "Frame | None" = None, bci: int = 0, inlined: bool = True
+    ) -> None:
+        self.body = body
+        self.effects = effects
+        self.inlined = inlined
+        self.path: tuple[Body, ...] = (*caller.path, body) if caller else (body,)
+        """From the analysed method down."""
+        self.called_at: int | None = None
+        """The bci of the analysed method's call that leads here."""
+        self.followed: list[Body]
+        """All the callees that this call has led to."""
+        if caller and caller.called_at is not None:
+            self.called_at, self.followed = caller.called_at, caller.followed
+        else:
+            self.called_at, self.followed = bci if caller else None, []
+        self.followed.append(body)
+        self.ran_at = -1
+        """How many changes the solver had made when it last came through."""
+        self.values: dict[Value, Things] = {OTHER: OUTSIDE, NULL: {NOTHING: None}}
+        """By source."""
+        self.returned: Things = {}
+        self.callees: dict[tuple[int, Body], Frame] = {}
+
+    def step(self, bci: int, what: str, holder: Thing | None = None, remark: str = "") -> Step:
+        return Step(what, self.body, bci, self.called_at, holder, remark)
 
 
 def spread_obstacles(things: list[Thing]) -> None:
@@ -119,6 +115,6 @@ def spread_obstacles(things: list[Thing]) -> None:
     for holder in blocked:
         for cell in holder.cells.values():
             for held, store in cell.items():
-                if held.obstacle is None and held.level == Level.NONE:
+                if held.obstacle is None and held.level == NONE:
                     held.obstacle = store
                     blocked.append(held)

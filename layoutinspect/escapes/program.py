@@ -18,6 +18,8 @@ from layoutinspect.layout.engine import Layouts
 from layoutinspect.layout.hierarchy import Hierarchy, LinkedMethod, LinkedType
 from layoutinspect.layout.methods import Signature, Unselectable
 
+_MOST_BYTES_KEPT = 10 << 20
+"""Of class files. What is made from them weighs about twenty times as much."""
 _FINALIZE = ("finalize", "()V")
 _JUST_RETURN = b"\xb1"
 _KNOWN_TO_THE_VM = ("java.lang.ref.Reference", "java.lang.Thread")
@@ -86,15 +88,12 @@ class Body:
     def code(self) -> Code | None:
         return code_of(self.unit.file, self.method)
 
-    def instructions(self) -> list[Instruction]:
-        return decode(self.code) if self.code else []
-
     @cached_property
     def effects(self) -> list[Effect] | None:
-        """None if it is too complex to trace."""
+        """As a callee. None if it is too complex to trace."""
         assert self.code is not None
         try:
-            return effects_of(self.method, self.code, self.instructions(), self.unit.file.pool)
+            return effects_of(self.method, self.code, decode(self.code), self.unit.file.pool, is_callee=True)
         except TooComplexError:
             return None
 
@@ -114,6 +113,18 @@ class Program:
         self._units: dict[str, Unit | None] = {}
         self._targets: dict[tuple[str, MemberRef, str | None], Body | Unknown] = {}
         self._born: dict[str, str | Unknown | None] = {}
+        self._bytes_kept = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes_kept > _MOST_BYTES_KEPT
+
+    def forget(self) -> None:
+        """Drops the code that was read. A Body from before is not to be used with one from after."""
+        for unit in filter(None, self._units.values()):
+            unit.bodies.clear()  # which frees them now: they are in a cycle with their unit
+        self._hierarchy.forget()
+        self._units, self._targets, self._bytes_kept = {}, {}, 0
 
     def unit(self, name: str) -> Unit | None:
         """None for a class of the embedded index."""
@@ -121,7 +132,8 @@ class Program:
             found = self.layouts.classes.find(name)
             if found is None:
                 raise UnresolvedError(name, name)
-            self._units[name] = None if isinstance(found.source, IndexSource) else Unit(found.class_file())
+            unit = self._units[name] = None if isinstance(found.source, IndexSource) else Unit(found.class_file())
+            self._bytes_kept += len(unit.file.data) if unit else 0
         return self._units[name]
 
     def target(self, op: str, callee: MemberRef, caller: Unit, receiver: str | None) -> Body | Unknown:
@@ -130,12 +142,14 @@ class Program:
             is_super_call = callee.owner not in caller.file.interfaces
             receiver = caller.file.superclass if is_super_call else None
         key = op, callee, receiver
-        if key not in self._targets:
+        target = self._targets.get(key)
+        if target is None:
             try:
-                self._targets[key] = self._traceable(self._find(op, callee, receiver))
+                target = self._traceable(self._find(op, callee, receiver))
             except InputError as error:
-                self._targets[key] = self._unusable(error, callee.owner)
-        return self._targets[key]
+                target = self._unusable(error, callee.owner)
+            self._targets[key] = target
+        return target
 
     def escapes_at_birth(self, name: str) -> str | Unknown | None:
         """Why the VM itself gets hold of every object of a class, if it does."""
@@ -149,10 +163,10 @@ class Program:
     def _why_the_vm_holds(self, type_: LinkedType) -> str | None:
         if known := next((each.name for each in methods.lineage(type_) if each.name in _KNOWN_TO_THE_VM), None):
             return f"known to the VM, as every `{known}` is"
-        finalizer = methods.resolve_method(type_, _FINALIZE)
-        if finalizer is None or finalizer.owner.name == OBJECT:
+        finalizing = next((each.name for each in methods.lineage(type_) if _FINALIZE in each.method_flags), OBJECT)
+        if finalizing == OBJECT:
             return None
-        unit = self.unit(finalizer.owner.name)
+        unit = self.unit(finalizing)
         code = unit.bodies[_FINALIZE].code if unit else None
         return None if code and code.bytecode == _JUST_RETURN else "registered for finalization"
 

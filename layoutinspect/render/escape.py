@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from layoutinspect.escapes.sites import EscapeReport, Site, State
+from layoutinspect.escapes.sites import EscapeReport
+from layoutinspect.escapes.verdicts import Site, State
 from layoutinspect.render import json
 from layoutinspect.render.document import Block, Document, Lines, Paragraph
 from layoutinspect.render.words import count, method_label, opening, simple_name
@@ -13,8 +14,8 @@ _STATES = {"none": "no escape", "argument": "argument escape", "global": "global
 _MOST_SCALARS = 8
 
 
-def as_json(results: Sequence[EscapeReport], state: State | None = None) -> bytes:
-    return json.document(json.entry(result, sites=_chosen(result, state)) for result in results)
+def as_json(results: Sequence[EscapeReport], state: State | None = None) -> Iterator[bytes]:
+    return json.streamed(json.entry(result, sites=_chosen(result, state)) for result in results)
 
 
 def document(results: Sequence[EscapeReport], state: State | None = None) -> Document:

@@ -141,6 +141,49 @@ def test_the_jdk_is_followed_with_a_java_home(tmp_path):
     assert by_method(classes, "17", java_home=java_home(17))["m"][0].scalar_replaceable
 
 
+REPEATED = """
+class A {
+    static Object sink;
+    static void leakAt(Object[] pair, int at) { sink = pair[at]; }
+    static Object[] box(Object o, int n) { Object[] box = {o}; return box[n] == null ? box : box; }
+    static void again(Object o) { recursive(o); }
+    static void indices() {
+        leakAt(new Object[] {new int[1], new long[1]}, 0);
+        leakAt(new Object[] {new int[1], new long[1]}, 1);
+        leakAt(new Object[] {new int[1], new long[1]}, 1);
+        sink = new A();
+    }
+    static void boxes(int n) {
+        sink = box(new int[1], n);
+        sink = box(new int[1], n);
+        box(new int[1], n);
+        sink = new A();
+    }
+    static void plain() { again(new int[1]); sink = new A(); }
+    static void recursive(Object o) { again(new int[1]); sink = new A(); }
+}
+"""
+
+
+def test_a_repeated_call_is_judged_as_if_it_were_the_only_one(tmp_path):
+    (source := tmp_path / "A.java").write_text(REPEATED)
+    methods = by_method(javac(17, [source], tmp_path / "classes"))
+    leaked = [site.type for site in methods["indices"] if site.state == "global"]
+    assert leaked == ["int[]", "long[]", "long[]", "A"]
+    first, second, kept, _ = methods["boxes"]
+    assert second.reason == first.reason.replace(f"line {first.line}", f"line {second.line}") != first.reason
+    assert (kept.state, "indexed with a variable" in kept.obstacle) == ("none", True)
+    assert [methods[name][0].assumed for name in ("plain", "recursive")] == [False, True]
+
+
+def test_what_is_kept_between_classes_changes_no_verdict(monkeypatch):
+    library = jar("com.google.code.gson:gson:2.11.0")
+    (usual,) = li.escape(library)
+    monkeypatch.setattr("layoutinspect.escapes.program._MOST_BYTES_KEPT", 0)
+    monkeypatch.setattr("layoutinspect.escapes.replay._LARGEST_SHAPE", 0)
+    assert li.escape(library)[0].sites == usual.sites
+
+
 def test_jdk_classes_and_arrays_have_no_code_to_show():
     assert "--java-home" in failure("escape", "java.util.HashMap")
     assert "an array has no code" in failure("escape", "int[3]")
