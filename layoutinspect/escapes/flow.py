@@ -55,6 +55,8 @@ class Effect(Struct, gc=False):
     """In stack order: holder, index and stored value; or the arguments, one for each parameter."""
     member: MemberRef | None = None
     """The field or method. None for an array element."""
+    gives_reference: bool = False
+    """Of a call."""
 
 
 _KINDS: dict[str, Kind] = {
@@ -259,7 +261,7 @@ class _Tracer:
         if is_dynamic or not _UNFOLLOWED.issuperset(operands):
             if len(arguments) != size:
                 operands = [operands[slot] for slot in arguments]
-            self._effects[instruction.bci] = Effect("call", instruction, tuple(operands), callee)
+            self._effects[instruction.bci] = Effect("call", instruction, tuple(operands), callee, len(returns) > 1)
             if len(returns) > 1:
                 stack[-1] = instruction.bci
 

@@ -46,16 +46,19 @@ class Unit:
 
     def __init__(self, file: ClassFile) -> None:
         self.file = file
+        self._types: dict[int, str] = {}
         self.bodies = {(method.name, method.descriptor): Body(self, method) for method in file.methods}
 
     def allocated_type(self, instruction: Instruction) -> str:
         if instruction.op == "newarray":
             return PRIMITIVE_NAMES[ARRAY_TYPES[instruction.operand]] + "[]"
-        name = self.file.pool.class_name(instruction.operand)
-        try:
-            named = type_name(name) if name.startswith("[") else name
-        except ValueError as error:
-            raise ClassFormatError(f"corrupt class file: {error}") from None
+        named = self._types.get(instruction.operand)
+        if named is None:
+            name = self.file.pool.class_name(instruction.operand)
+            try:
+                named = self._types[instruction.operand] = type_name(name) if name.startswith("[") else name
+            except ValueError as error:
+                raise ClassFormatError(f"corrupt class file: {error}") from None
         return f"{named}[]" if instruction.op == "anewarray" else named
 
     def lambda_at(self, instruction: Instruction) -> Lambda | None:

@@ -145,7 +145,9 @@ class Solver:
                 operands.append(things if things and len(things) == 1 else self._things(frame, value, bci))
             match effect.kind:
                 case "call":
-                    self._define(frame, bci, self._call_site(frame, effect, operands))
+                    result = self._call_site(frame, effect, operands)
+                    if effect.gives_reference:
+                        self._define(frame, bci, result)
                 case "store":
                     self._store(frame, effect, operands)
                 case "load":
