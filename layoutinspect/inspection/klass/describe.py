@@ -26,8 +26,8 @@ Kind = Literal["instance", "mirror", "reference", "class loader", "stack chunk",
 
 PRIMARY_SUPERS = 8
 
-_MOST_METHODS_KEPT = 120_000
-"""About 50 MB. Classes come by name, so those that follow mostly need other supertypes."""
+_MOST_METHODS_KEPT = 60_000
+"""About 30 MB. Classes come by name, so those that follow mostly need other supertypes."""
 _METHODS_A_TYPE_WEIGHS = 5
 _REFERENCE = "java.lang.ref.Reference"
 _ARRAY_INTERFACES = ["java.lang.Cloneable", "java.io.Serializable"]
