@@ -1,4 +1,4 @@
-"""Parsing many class files ahead of their use, on all cores where that pays."""
+"""Work on many classes, on all cores where that pays."""
 
 import gc
 import os
@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.classpath.source import Source
@@ -20,8 +20,11 @@ _BATCH_SIZE = 250
 _WORTH_WORKERS = {"fork": 1500, "spawn": 8000}  # classes; below this, starting processes costs more than it saves
 _MAX_WORKERS = 8
 
-_openers: Sequence[Callable[[], Source]] = ()
-"""In a worker: one for each source."""
+T = TypeVar("T")
+R = TypeVar("R")
+
+_job: Callable[[Any], Any]
+"""In a worker: what it does with each task."""
 
 
 class _Batch(NamedTuple):
@@ -39,12 +42,22 @@ def parse_all(sources: Sequence[Source], release: int, progress: Progress | None
             batches.append(_Batch(number, entries[at : at + _BATCH_SIZE], source.reads_lambdas))
     total, done = sum(len(batch.entries) for batch in batches), 0
     method = _start_method(total, spawn)
-    results = _in_workers(sources, batches, method) if method else (_parse(sources[b.source], b) for b in batches)
+    results: Iterator[list[ClassShape | str]] = (_parse(sources[batch.source], batch) for batch in batches)
+    if method:  # only a fork shares the open archives
+        openers = [partial(sources.__getitem__, at) if method == "fork" else s.opener() for at, s in enumerate(sources)]
+        results = _in_workers(partial(_parse_in_worker, openers), batches, _worker_count(), method)
     for batch, shapes in zip(batches, results, strict=True):
         sources[batch.source].parsed.update(zip(batch.entries, shapes, strict=True))
         done += len(batch.entries)
         if progress:
             progress(done, total)
+
+
+def map_in_forks(job: Callable[[T], R], tasks: Sequence[T], classes: int, most_workers: int) -> Iterator[R]:
+    """For a job that needs all that this process has read. It runs here if a fork is unsafe or would not pay."""
+    if _start_method(classes, may_spawn=False):
+        return _in_workers(job, tasks, min(_worker_count(), most_workers), "fork")
+    return map(job, tasks)
 
 
 def _worker_count() -> int:
@@ -71,26 +84,22 @@ def _parse(source: Source, batch: _Batch) -> list[ClassShape | str]:
     return source.shapes(batch.entries)
 
 
-def _in_workers(sources: Sequence[Source], batches: Sequence[_Batch], method: str) -> Iterator[list[ClassShape | str]]:
+def _in_workers(job: Callable[[T], R], tasks: Sequence[T], workers: int, method: str) -> Iterator[R]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # Only a fork shares the open archives.
-    openers = [
-        partial(sources.__getitem__, at) if method == "fork" else each.opener() for at, each in enumerate(sources)
-    ]
-    pool = ProcessPoolExecutor(_worker_count(), get_context(method), initializer=_start_worker, initargs=(openers,))
+    pool = ProcessPoolExecutor(workers, get_context(method), initializer=_start_worker, initargs=(job,))
     try:
-        yield from pool.map(_parse_in_worker, batches)
+        yield from pool.map(_run_job, tasks)
     except BrokenExecutor:
         raise LayoutInspectError("a worker process was killed; is the machine out of memory?") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(openers: Sequence[Callable[[], Source]]) -> None:
-    global _openers
-    _openers = openers
+def _start_worker(job: Callable[[Any], Any]) -> None:
+    global _job
+    _job = job
     gc.freeze()  # a collection would write to, and so copy, all the parent's pages
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -106,13 +115,17 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
+def _run_job(task: object) -> Any:
+    return _job(task)
+
+
 @lru_cache(maxsize=1)
-def _opened(source: int) -> Source:
-    return _openers[source]()
+def _opened(opener: Callable[[], Source]) -> Source:
+    return opener()
 
 
-def _parse_in_worker(batch: _Batch) -> list[ClassShape | str]:
-    source = _opened(batch.source)
+def _parse_in_worker(openers: Sequence[Callable[[], Source]], batch: _Batch) -> list[ClassShape | str]:
+    source = _opened(openers[batch.source])
     shapes = _parse(source, batch)
     source.parsed.clear()
     return shapes

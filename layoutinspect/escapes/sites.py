@@ -6,6 +6,7 @@ from typing import NamedTuple, Unpack
 
 from msgspec import field
 
+from layoutinspect.classpath.parallel import map_in_forks
 from layoutinspect.classpath.source import Problem
 from layoutinspect.errors import InputError, some_of
 from layoutinspect.escapes.program import Body, Program
@@ -23,6 +24,8 @@ CAVEAT = "This is what the JIT may do, and not a promise: it depends on what is 
 _MAY_ALLOCATE = re.compile(rb"[\xbb-\xbd\xc5]")  # their opcodes; most methods then need no decoding
 _MOST_CLASSES_NAMED = 3
 _BATCH_SIZE = 100
+_MOST_WORKERS = 2
+"""Each keeps its own copy of the code that it follows."""
 
 
 class EscapeReport(Findings, kw_only=True):
@@ -51,7 +54,7 @@ def escape(targets: Paths, vm: VMs = (), **options: Unpack[Options]) -> list[Esc
         batches = [items[at : at + _BATCH_SIZE] for at in range(0, len(items), _BATCH_SIZE)]
         missing: set[str] = set()
         lacked_jdk_code = False
-        for done, batch in enumerate(map(analysis.of, batches), start=1):
+        for done, batch in enumerate(map_in_forks(analysis.of, batches, len(items), _MOST_WORKERS), start=1):
             result.sites += batch.sites
             result.unresolved += batch.unresolved
             result.problems += batch.problems

@@ -38,6 +38,14 @@ def test_the_report_is_the_same(tmp_path, method):
     assert (done.returncode, json.loads(done.stdout)["vms"]) == (2, cli_json(*arguments, status=2))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs fork")
+def test_escape_is_the_same():
+    code = "import layoutinspect.escapes.sites as s; s._BATCH_SIZE = 5; from layoutinspect.__main__ import main; main()"
+    done = python(code, "fork", "escape", SAMPLES, "--format", "json")
+    assert done.stderr.count(b"by fork") == 2
+    assert json.loads(done.stdout)["vms"] == cli_json("escape", SAMPLES, status=done.returncode)
+
+
 @pytest.mark.parametrize("spawn", [False, True])
 def test_the_api_spawns_only_if_it_may(spawn):
     done = python(
