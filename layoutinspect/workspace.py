@@ -357,4 +357,5 @@ def _looks_like_a_path(target: PathLike) -> bool:
         target.endswith((".class", ".java", "/", "*", *SUFFIXES))
         or target.startswith(("/", ".", "~"))
         or "\\" in target
+        or bool(Path(target).drive)
     )

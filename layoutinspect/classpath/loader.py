@@ -68,8 +68,9 @@ class Conflict(NamedTuple):
     def __str__(self) -> str:
         """The paths start at the folder that they share, so that they can be stored."""
         paths = [Path(each.place).absolute() for each in self]
-        top = Path(os.path.commonpath(paths)).parent
-        first, second = (os.fsencode(each.relative_to(top).as_posix()).decode("utf-8", "replace") for each in paths)
+        if paths[0].drive.lower() == paths[1].drive.lower():
+            paths = [each.relative_to(Path(os.path.commonpath(paths)).parent) for each in paths]
+        first, second = (os.fsencode(each.as_posix()).decode("utf-8", "replace") for each in paths)
         return f"the copies of {self.used.shape.name} in {first} and in {second} differ"
 
 
