@@ -1,7 +1,7 @@
 """The heap's own record of what is free, against which every answer of an allocator is checked."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 Extent = tuple[int, int]
 """A start and an end."""
@@ -10,14 +10,16 @@ Extent = tuple[int, int]
 class Ledger:
     """Most allocations follow the one before, so the extent in use is held open as `cursor` and `limit`."""
 
-    __slots__ = ("_ends", "_open", "_starts", "cursor", "limit")
+    __slots__ = ("_commit", "_ends", "_open", "_starts", "cursor", "limit")
 
-    def __init__(self, free: Iterable[Extent]) -> None:
+    def __init__(self, free: Iterable[Extent], commit: Callable[[int, int], int] | None = None) -> None:
+        """`commit` is that of a memory which needs it. Then `limit` never lies beyond what was committed."""
+        self._commit = commit
         extents = list(free) or [(0, 0)]
         self._starts = [start for start, _ in extents]
         self._ends = [end for _, end in extents]
         self._open = 0
-        self.cursor, self.limit = extents[0]
+        self.cursor = self.limit = extents[0][0]
 
     def take(self, start: int, size: int) -> bool:
         """False unless all of the range was free."""
@@ -34,6 +36,8 @@ class Ledger:
             ends.insert(at, start)
             at += 1
         self._open, self.cursor, self.limit = at, start + size, ends[at]
+        if self._commit:
+            self.limit = min(self.limit, self._commit(start, start + size))
         return True
 
     def set_free(self, start: int, end: int, extents: list[Extent]) -> None:
@@ -44,7 +48,7 @@ class Ledger:
         outside = [(starts[first], start), (end, ends[last - 1])] if first < last else []
         new = joined([*outside[:1], *extents, *outside[1:]]) or [(start, start)]  # there must be one to hold open
         starts[first:last], ends[first:last] = [low for low, _ in new], [high for _, high in new]
-        self._open, self.cursor, self.limit = first, starts[first], ends[first]
+        self._open, self.cursor, self.limit = first, starts[first], starts[first]
 
     def free(self, start: int = 0, end: int = 1 << 64) -> list[Extent]:
         """Within a range."""

@@ -3,6 +3,7 @@
 import gc
 import mmap
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +20,9 @@ FORMATS = {"Z": "B", "B": "b", "C": "H", "S": "h", "I": "i", "J": "q", "F": "f",
 def _reserve(size: int) -> mmap.mmap:
     def attempt() -> mmap.mmap:
         if sys.platform == "win32":
-            return mmap.mmap(-1, size)
+            from layoutinspect.heap.windows import Reserved
+
+            return Reserved(size)
         return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
 
     try:
@@ -41,6 +44,9 @@ class HeapMemory:
             self.bytes = _reserve(size)
         except (OSError, OverflowError) as error:
             raise VMError(f"cannot reserve {size:,} bytes for the simulated heap ({error}); lower -Xmx") from None
+        self._commit: Callable[[int, int], int] | None = getattr(self.bytes, "commit", None)
+        self.commits = self._commit is not None
+        """If so, as on Windows, no byte may be touched before `commit` was called for it."""
         whole: Any = memoryview(self.bytes)
         self.views: dict[str, Any] = {code: whole.cast(code) for code in "bBhHiIqQfd"}
         """The same bytes as an array of each type. Every field is aligned to its size, so each is an element."""
@@ -58,6 +64,10 @@ class HeapMemory:
             gc.collect()
             with suppress(BufferError):
                 self.bytes.close()
+
+    def commit(self, start: int, end: int) -> int:
+        """Makes a range of addresses usable. Gives the address up to which it now is."""
+        return self.start + (self._commit(start - self.start, end - self.start) if self._commit else self.size)
 
     def unsigned(self, size: int) -> Any:
         return self._unsigned[size]
@@ -93,4 +103,6 @@ class HeapMemory:
         offset = address - self.start
         if offset % size or not 0 <= offset < self.size:
             raise IndexError(f"{address:#x} is outside the heap, or not aligned to {size}")
+        if self._commit:
+            self._commit(offset, offset + size)
         return offset // size

@@ -101,7 +101,7 @@ class HeapBase:
             self.start, self.end = settings.start, settings.start + settings.size - reserved
             """The addresses that objects can have."""
             self.access.attach(self.memory, self.end, settings.start + settings.size)
-        self.ledger = Ledger([(self.start, self.end)])
+        self.ledger = Ledger([(self.start, self.end)], self.memory.commit if self.memory.commits else None)
 
         self._bytes = self.memory.bytes
         self._header_size = vm.header.size

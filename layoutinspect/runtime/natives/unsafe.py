@@ -67,9 +67,12 @@ def locate(runtime: Runtime, holder: Ref, offset: int, size: int) -> tuple[Any, 
     """The bytes, and the place in them. With no holder, the offset is an address."""
     if not holder:
         return runtime.off_heap.locate(offset, size)
-    if size < 0 or not 0 <= holder.offset + offset <= runtime.heap.memory.size - size:
+    memory, at = runtime.heap.memory, holder.offset + offset
+    if size < 0 or not 0 <= at <= memory.size - size:
         raise UnsupportedError("Unsafe access outside the heap is not supported")
-    return runtime.heap.memory.bytes, holder.offset + offset
+    if memory.commits:  # it may lie outside every object
+        memory.commit(memory.start + at, memory.start + at + size)
+    return memory.bytes, at
 
 
 @native(UNSAFE, "copyMemory(Ljava/lang/Object;")
