@@ -57,6 +57,7 @@ static_field(SYSTEM, "lineSeparator", lambda runtime: runtime.strings.intern(run
 
 @made_for(f"{SYSTEM} {RUNTIME} java.lang.ProcessBuilder jdk.internal.loader.BootLoader", "load loadLibrary exec start")
 @made_for("java.io.FileOutputStream java.io.RandomAccessFile sun.nio.fs.UnixNativeDispatcher", "<clinit>")
+@made_for("sun.nio.fs.WindowsNativeDispatcher", "<clinit>")
 @made_for("java.net.Socket java.net.ServerSocket java.net.NetworkInterface", "<clinit>")
 @made_for("java.net.InetAddress", "getByName getAllByName getHostFromNameService isReachable")
 @made_for("java.net.InetAddress", "anyLocalAddress getLoopbackAddress")
@@ -124,6 +125,18 @@ def file_system(runtime: Runtime, method: Method) -> Function:
         this["rootDirectory"] = runtime.construct(
             "sun.nio.fs.UnixPath", "(Lsun/nio/fs/UnixFileSystem;Ljava/lang/String;)V", this, runtime.strings.intern("/")
         )
+
+    return make
+
+
+@made_for("sun.nio.fs.WindowsFileSystem", "<init>")
+def windows_file_system(runtime: Runtime, method: Method) -> Function:
+    """A Windows JDK has no other, and refuses a working folder that has no drive."""
+
+    def make(this: Ref, provider: Ref, *folder: Ref) -> None:
+        this["provider"] = provider
+        this["defaultRoot"] = runtime.strings.intern("C:\\")
+        this["defaultDirectory"] = runtime.strings.intern("C:" + runtime.host.working_folder().replace("/", "\\"))
 
     return make
 
