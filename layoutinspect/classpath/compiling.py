@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from layoutinspect.classpath.jdk import JavaHome, installed_jdk
-from layoutinspect.classpath.tools import run_tool
+from layoutinspect.classpath.tools import argument_file, run_tool
 from layoutinspect.errors import InputError
 
 _TIMEOUT_SECONDS = 600
@@ -40,8 +40,9 @@ def compiled(
     classes, nothing = folder / "classes", folder / "nothing"
     classes.mkdir()
     # By default javac would also take sources, and plugins to run, from the class path.
-    command = [str(javac), *_OPTIONS, "-d", str(classes), "-sourcepath", str(nothing), "-processorpath", str(nothing)]
-    command += ["-cp", os.pathsep.join(class_path) or str(nothing), *copies]
+    paths = ["-d", str(classes), "-sourcepath", str(nothing), "-processorpath", str(nothing)]
+    paths += ["-cp", os.pathsep.join(class_path) or str(nothing), *copies]
+    command = [str(javac), *_OPTIONS, argument_file(paths, folder / "arguments")]
     for target in dict.fromkeys([min(release or home.release, home.release), home.release]):
         options = ["-source", str(target), "-target", str(target)]
         if target > 8:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from layoutinspect.classfile.text import decode_name
 from layoutinspect.classpath.jdk import JavaHome
-from layoutinspect.classpath.tools import run_tool
+from layoutinspect.classpath.tools import class_path_option, run_tool
 from layoutinspect.errors import InputError
 from layoutinspect.hotspot.releases import facts
 
@@ -62,7 +62,8 @@ def observe(
             stream.write(len(names).to_bytes(4))
             stream.writelines(_block(name.encode()) for name in names)
         command = [str(home.launcher.absolute()), *_options(home, flags), f"-XX:ErrorFile={Path(folder, 'crash')}"]
-        _run([*command, "-cp", str(Path(__file__).parent), "Probe", str(request), str(answer)])
+        command += class_path_option([str(Path(__file__).parent)], Path(folder))
+        _run([*command, "Probe", str(request), str(answer)])
         observed = msgspec.json.Decoder(Observed).decode_lines(answer.read_bytes())
     return dict(zip(names, map(_decoded, observed), strict=True))
 

@@ -6,13 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
 from layoutinspect.classpath.jdk import JavaHome
-from layoutinspect.classpath.tools import tool_environment
+from layoutinspect.classpath.tools import class_path_option, tool_environment
 from layoutinspect.errors import InputError
 from layoutinspect.runtime.failures import ExecutionError, JavaError, LimitError
 from layoutinspect.simulation.live.request import Request
@@ -21,8 +21,10 @@ LAUNCHER = "FootprintLauncher"
 _MOST_OUTPUT_MEBIBYTES = 16
 _SHOWN_LINES = 40
 _POLL_SECONDS = 0.1
+_SET_QUOTA_AND_TERMINATE = 0x101
 # The serial collector keeps little garbage, and leaves objects in the order of their addresses.
 _OPTIONS = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-CreateCoredumpOnCrash")
+_UTF8_OUTPUT = [f"-D{stream}.encoding=UTF-8" for stream in ("stdout", "stderr", "sun.stdout", "sun.stderr")]
 _OUR_FRAME = re.compile(rf"\tat ({LAUNCHER}\.|(java\.base/)?(sun|jdk\.internal|java\.lang)\.(reflect|invoke)\.)")
 
 
@@ -33,10 +35,10 @@ def launch(
     if home.launcher is None:
         raise InputError(f"{home.root}: it has no bin/java to start")
     (folder / "request").write_bytes(request.encode())
-    command = [str(home.launcher.absolute()), *_OPTIONS, f"-XX:ErrorFile={folder / 'crash'}", *flags]
+    command = [str(home.launcher.absolute()), *_OPTIONS, *_UTF8_OUTPUT, f"-XX:ErrorFile={folder / 'crash'}", *flags]
     if (owner := request.owner) and owner.in_jdk and home.modules:
         command.append(f"--add-opens={owner.entry.partition('/')[0]}/{owner.shape.name.rpartition('.')[0]}=ALL-UNNAMED")
-    command += ["-cp", os.pathsep.join([str(Path(__file__).parent), *class_path]), LAUNCHER, str(folder)]
+    command += [*class_path_option([str(Path(__file__).parent), *class_path], folder), LAUNCHER, str(folder)]
     status = _run(command, folder / "output", timeout)
     output, answer = _read(folder / "output"), _read(folder / "answer")
     ending, *lines = answer.splitlines() or [""]
@@ -75,21 +77,39 @@ def _run(command: list[str], output: Path, timeout: float) -> int:
         except OSError as error:
             raise InputError(f"{command[0]}: cannot start it: {error.strerror}") from None
     deadline = time.monotonic() + timeout
-    with child:
+    with child, _ending_family(child.pid):
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_POLL_SECONDS)
+            if output.stat().st_size > _MOST_OUTPUT_MEBIBYTES << 20:
+                raise LimitError(f"the code printed more than {_MOST_OUTPUT_MEBIBYTES} MiB, and was stopped")
+            if child.returncode is not None:
+                return child.returncode
+        raise LimitError(f"there was no result within the timeout of {timeout:g} seconds, so the JVM was killed")
+
+
+@contextmanager
+def _ending_family(process_id: int) -> Iterator[None]:
+    """Afterwards kills the process, and those that it started."""
+    if sys.platform == "win32":
+        from ctypes import windll
+
+        kernel = windll.kernel32
+        job, process = kernel.CreateJobObjectW(None, None), kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, 0, process_id)
         try:
-            while time.monotonic() < deadline:
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(_POLL_SECONDS)
-                if output.stat().st_size > _MOST_OUTPUT_MEBIBYTES << 20:
-                    raise LimitError(f"the code printed more than {_MOST_OUTPUT_MEBIBYTES} MiB, and was stopped")
-                if child.returncode is not None:
-                    return child.returncode
-            raise LimitError(f"there was no result within the timeout of {timeout:g} seconds, so the JVM was killed")
+            kernel.AssignProcessToJobObject(job, process)
+            yield
         finally:
-            child.kill()
-            if sys.platform != "win32":  # and the processes that it started
-                with suppress(OSError):
-                    os.killpg(child.pid, signal.SIGKILL)
+            kernel.TerminateJobObject(job, 1)
+            kernel.TerminateProcess(process, 1)  # in case the job would not take it
+            kernel.CloseHandle(process)
+            kernel.CloseHandle(job)
+        return
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.killpg(process_id, signal.SIGKILL)
 
 
 def _read(file: Path) -> str:
