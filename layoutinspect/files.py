@@ -4,7 +4,8 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from json import detect_encoding
 from pathlib import Path
@@ -73,9 +74,17 @@ def write_atomically(path: PathLike, data: bytes | Iterable[bytes]) -> None:
 
 @contextmanager
 def locked_folder(file: Path) -> Iterator[None]:
-    """Holds other processes of ours off while a file is read and written anew. Windows cannot lock a folder."""
-    if sys.platform == "win32":
-        yield
+    """Holds other processes of ours off while a file is read and written anew."""
+    if sys.platform == "win32":  # it cannot lock a folder, so one file of the user's stands for them all
+        import msvcrt
+        import tempfile
+
+        with Path(tempfile.gettempdir(), "layoutinspect.lock").open("ab") as lock:
+            _patiently(lambda: msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1), seconds=600)
+            try:
+                yield
+            finally:
+                msvcrt.locking(lock.fileno(), msvcrt.LK_UNLCK, 1)
         return
     import fcntl
 
@@ -112,9 +121,24 @@ def _is_job_summary(path: Path) -> bool:
 
 def _is_same(path: Path, other: PathLike | int) -> bool:
     try:
-        return os.path.samestat(path.stat(), os.stat(other))  # noqa: PTH116 (takes a descriptor too)
+        one, another = path.stat(), os.stat(other)  # noqa: PTH116 (takes a descriptor too)
     except (OSError, ValueError):
         return False
+    if one.st_ino:
+        return os.path.samestat(one, another)
+    # Windows gives no number to NUL, to pipes, or to the files of some network drives.
+    return not isinstance(other, int) and path.resolve() == Path(other).resolve()
+
+
+def _patiently(action: Callable[[], object], seconds: float) -> None:
+    """Windows refuses what touches a file that another process holds, if only a virus scanner for a moment."""
+    deadline = time.monotonic() + seconds
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(0.05)
+    action()
 
 
 def _replace(target: Path, pieces: Iterable[bytes]) -> None:
@@ -129,6 +153,6 @@ def _replace(target: Path, pieces: Iterable[bytes]) -> None:
             os.fsync(stream.fileno())
         if target.exists():
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        draft.replace(target)
+        _patiently(lambda: draft.replace(target), seconds=2)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """From the paths that people give to sources."""
 
 import os
+import re
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -63,7 +65,12 @@ class Sources:
 
     def add_working_folder(self) -> None:
         """Java's default class path, and the class folders of a Maven or Gradle project there."""
-        built = [each for pattern in _BUILD_FOLDERS for each in sorted(Path().glob(pattern)) if each.is_dir()]
+        built = [
+            each
+            for pattern in _BUILD_FOLDERS
+            for each in sorted(Path().glob(pattern), key=Path.as_posix)
+            if each.is_dir()
+        ]
         here = Unlisted(Path()) if built else Folder(Path())
         here.is_named = False
         self.libraries += [here, *map(Folder, built)]
@@ -95,7 +102,7 @@ def expand_wildcard(path: Path) -> list[Path]:
     """`lib/*` stands for the jars in that folder, as it does for Java."""
     if path.name != "*" or not path.parent.is_dir():
         return [path]
-    return sorted(path.parent.glob("*.[jJ][aA][rR]"))
+    return sorted(path.parent.glob("*.[jJ][aA][rR]"), key=str)  # Windows would sort paths in another order
 
 
 def _manifest_classpath(source: Source) -> list[Path]:
@@ -111,9 +118,19 @@ def _manifest_classpath(source: Source) -> list[Path]:
             scheme, host, path, *_ = urlsplit(url)
             # Java takes an entry for a folder only if it ends in a slash.
             exists = os.path.isdir if path.endswith("/") else os.path.isfile
-            if scheme in ("", "file") and host in ("", "localhost") and exists(folder / unquote(path)):
-                paths.append(folder / unquote(path))
+            if scheme in ("", "file") and host in ("", "localhost") and exists(file := _resolved_url(folder, path)):
+                paths.append(file)
     return paths
+
+
+def _resolved_url(folder: Path, url_path: str) -> Path:
+    text = unquote(url_path)
+    if sys.platform == "win32":
+        text = re.sub(r"^/+(?=[A-Za-z]:)", "", text)
+        # To look at a share is to log on to its server, which an inspected jar must not choose.
+        if (drive := Path(text).drive).startswith("\\") and Path(drive) != Path(folder.absolute().drive):
+            raise ValueError(text)
+    return folder / text
 
 
 def _is_class_file(path: Path) -> bool:

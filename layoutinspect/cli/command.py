@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
@@ -39,6 +40,7 @@ _INPUTS = {
 }
 _OUTPUT = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the result here.")]
 _OUTPUTS = ("output", "junit", "summary")
+_TARGET_LISTS = {"paths", "targets"}
 _OWN_FORMATS = {".csv": "csv", ".svg": "svg", ".xml": "junit"}
 """Those that only some commands have, by suffix."""
 _NEVER_TEXT = (".csv", ".svg", ".png", ".jpg", ".pdf", ".xlsx")
@@ -154,6 +156,9 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
+        if sys.platform == "win32" and not ctx.params.get("program"):  # with one, `simulate` passes its words on
+            for name in ctx.params.keys() & _TARGET_LISTS:
+                ctx.params[name] = [path for word in ctx.params[name] or () for path in _matching(word)]
         outputs = [Path(ctx.params[name]) for name in _OUTPUTS if ctx.params.get(name) not in (None, "-")]
         values = (value for name, value in ctx.params.items() if name not in _OUTPUTS)
         texts = [str(each) for value in values for each in (value if isinstance(value, list | tuple) else [value])]
@@ -163,6 +168,15 @@ class _Command(TyperCommand):
             if output.resolve() in map(Path.resolve, outputs[:at]) and not output.is_char_device():
                 raise InputError(f"{output}: it is named for two outputs, and one would be lost")
         return super().invoke(ctx)
+
+
+def _matching(word: str) -> list[str]:
+    """No Windows shell expands `libs/*.jar`. A last part of just `*` keeps the meaning that it has for Java."""
+    from glob import escape, glob
+
+    if "*" not in word or Path(word).name == "*":
+        return [word]
+    return sorted(glob("*".join(map(escape, word.split("*"))))) or [word]  # noqa: PTH207 (takes any anchor)
 
 
 def _by_suffix(offers: Mapping[str, Registered], suffix: str) -> str | None:

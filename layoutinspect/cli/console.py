@@ -1,5 +1,6 @@
 """Results to standard output or a file; progress and messages to standard error."""
 
+import errno
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -50,6 +51,8 @@ def emit(result: str | bytes | Iterator[bytes], output: Path | None) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # how Windows tells of a closed pipe
+            raise BrokenPipeError from None
         raise InputError(f"standard output: cannot write it: {error.strerror}") from None
 
 

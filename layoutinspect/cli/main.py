@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from layoutinspect.cli.console import FAILED, say, say_stack
 from layoutinspect.errors import LayoutInspectError
+from layoutinspect.render.words import printable
 
 COMMANDS = (
     *("show", "report", "diff", "check", "verify"),
@@ -46,12 +47,14 @@ class _Commands(TyperGroup):
         if args and args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             import shlex
             from difflib import get_close_matches
+            from subprocess import list2cmdline
 
+            join = list2cmdline if sys.platform == "win32" else shlex.join
             if args[0] in _FROM_JOL:
-                meant = shlex.join([*_FROM_JOL[args[0]].split(), *args[1:]])
+                meant = join([*_FROM_JOL[args[0]].split(), *args[1:]])
             else:
-                meant = next(iter(get_close_matches(args[0], COMMANDS, n=1)), None) or shlex.join(["show", *args])
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+                meant = next(iter(get_close_matches(args[0], COMMANDS, n=1)), None) or join(["show", *args])
+            ctx.fail(printable(f"No such command '{args[0]}'. Did you mean '{meant}'?"))
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
@@ -125,10 +128,10 @@ def main() -> None:
         say("error", "standard output is closed")
         sys.exit(FAILED)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="backslashreplace", newline="\n")
     signal.signal(signal.SIGTERM, _unwind)
     _allow_many_open_files()
     try:
-        app(prog_name="layoutinspect")
+        app(prog_name="layoutinspect", windows_expand_args=False)  # it would mangle `lib/*` and `Outer$Inner`
     finally:
         gc.freeze()  # spares the collection at exit
