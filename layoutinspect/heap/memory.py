@@ -47,6 +47,7 @@ class HeapMemory:
         self._commit: Callable[[int, int], int] | None = getattr(self.bytes, "commit", None)
         self.commits = self._commit is not None
         """If so, as on Windows, no byte may be touched before `commit` was called for it."""
+        self._always_usable = 0 if self.commits else size
         whole: Any = memoryview(self.bytes)
         self.views: dict[str, Any] = {code: whole.cast(code) for code in "bBhHiIqQfd"}
         """The same bytes as an array of each type. Every field is aligned to its size, so each is an element."""
@@ -101,8 +102,8 @@ class HeapMemory:
 
     def _index(self, address: int, size: int) -> int:
         offset = address - self.start
-        if offset % size or not 0 <= offset < self.size:
-            raise IndexError(f"{address:#x} is outside the heap, or not aligned to {size}")
-        if self._commit:
-            self._commit(offset, offset + size)
+        if offset % size or not 0 <= offset < self._always_usable:
+            if offset % size or not 0 <= offset < self.size:
+                raise IndexError(f"{address:#x} is outside the heap, or not aligned to {size}")
+            self.commit(address, address + size)
         return offset // size
