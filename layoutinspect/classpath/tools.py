@@ -40,7 +40,7 @@ def argument_file(words: Iterable[str], file: Path) -> str:
 
 
 def run_tool(command: list[str], seconds: int) -> subprocess.CompletedProcess[str]:
-    # A pipe would stay open for as long as any process that inherited it, such as the console that Wine starts.
+    # A pipe would stay open for as long as any process that inherited it, such as the desktop that Wine starts.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
         try:
             done = subprocess.run(

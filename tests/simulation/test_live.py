@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import layoutinspect as li
+from tests.support.classwriter import write_class
 from tests.support.cli import cli, cli_json, failure
 from tests.support.outside import SAMPLES, java_home, javac
 
@@ -178,3 +179,14 @@ def test_a_large_array_occupies_whole_regions(live):
     )
     assert (g1.total, g1.occupies, serial.occupies) == ((4 << 20) + 16, 8 << 20, None)
     assert any("at most 524,286 elements" in note for note in g1.notes)
+
+
+@pytest.mark.parametrize("release", [8, 25])
+def test_a_class_path_that_no_command_line_can_carry(tmp_path, release):
+    odd = tmp_path / 'a "b" #c\\d %20é'
+    folders = [odd.joinpath(*["long" * 50] * 4, str(number)) for number in range(170)]  # over 131,072 characters
+    for folder in folders:
+        folder.mkdir(parents=True)
+    write_class(folders[-1], "Last")
+    options = "-cp", os.pathsep.join(map(str, folders)), "--java-home", java_home(release)
+    assert cli_json("footprint", "-e", "new Last[4]", "--live", *options)[0]["total"] == 32
