@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support.outside import java_home
+from tests.support.outside import WINDOWS, java_home
+
+collect_ignore = [] if WINDOWS else ["windows"]  # tests/support/on-windows runs those
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

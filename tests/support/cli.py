@@ -1,15 +1,20 @@
 """Calling the command as a user does."""
 
+import gc
 import json
 
 from typer.testing import CliRunner
 
 from layoutinspect.cli.main import app
+from tests.support.outside import WINDOWS
 
 
 def cli(*arguments, status=0):
     """The result has `stdout` and `stderr`. An exception that would have been a traceback fails the test."""
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    if WINDOWS:  # a process would have ended, and let go of the jars that a test may now replace
+        result.exception = result.exc_info = None
+        gc.collect()
     assert result.exit_code == status, result.output
     return result
 

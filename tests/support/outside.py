@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
+WINDOWS = sys.platform == "win32"
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples" / "classes"
 CACHE = Path(os.environ.get("LAYOUTINSPECT_DEV_CACHE", Path.home() / ".cache" / "layoutinspect-dev"))
@@ -16,7 +18,7 @@ CACHE = Path(os.environ.get("LAYOUTINSPECT_DEV_CACHE", Path.home() / ".cache" / 
 def java_home(name):
     """By release, or `32bit`."""
     home = CACHE / "jvms" / str(name)
-    if not (home / "bin" / "java").exists():
+    if not (home / "bin" / ("java.exe" if WINDOWS else "java")).exists():
         pytest.skip(f"needs the JVM {name}: run tests/support/get-jvms")
     return home
 
@@ -51,13 +53,24 @@ def jar(coordinates):
 
 def run(*command, **options):
     """The standard output of a program that must succeed."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", errors="replace", **options)
-    assert done.returncode == 0, f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
-    return done.stdout
+    # Under Wine a pipe that a JVM was given may never close.
+    with _text_file() as output, _text_file() as errors:
+        done = subprocess.run(list(map(str, command)), stdout=output, stderr=errors, encoding="utf-8", **options)
+        output.seek(0)
+        errors.seek(0)
+        said = output.read()
+        assert done.returncode == 0, f"{command} failed:\n{said[-3000:]}{errors.read()[-3000:]}"
+    return said
+
+
+def _text_file():
+    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
 
 
 def javac(release, sources, output, *options):
     Path(output).mkdir(parents=True, exist_ok=True)
+    if WINDOWS and int(release) < 17:  # get-windows has none that old
+        release, options = 17, ("-source", release, "-target", release, *options)
     run(java_home(release) / "bin" / "javac", "-encoding", "UTF-8", "-nowarn", "-d", output, *options, *sources)
     return output
 
