@@ -5,7 +5,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from layoutinspect.classfile.reader import MAX_CLASS_BYTES
-from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.classpath.folder import label_of
 from layoutinspect.classpath.source import PREVIEW_FOLDER, Problem, Source, entry_of
 from layoutinspect.classpath.tree import Tree
@@ -48,11 +47,6 @@ class Archive(Tree):
         entry = _JMOD_FOLDER + PREVIEW_FOLDER + entry_of(name)
         return entry if _JMOD_FOLDER in self.class_folders and entry in self.files else None
 
-    def shapes(self, entries: Iterable[str]) -> list[ClassShape | str]:
-        shapes = super().shapes(entries)
-        self.zip.release_pages()
-        return shapes
-
     def release_pages(self) -> None:
         self.zip.release_pages()
 
@@ -65,7 +59,7 @@ class Archive(Tree):
 
     def _text(self, entry: str) -> str:
         text = super()._text(entry)
-        self.zip.release_pages()
+        self.release_pages()
         return text
 
     def _class_files(self) -> Iterable[str]:

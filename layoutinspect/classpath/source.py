@@ -85,7 +85,9 @@ class Source(ABC):
         return shape
 
     def shapes(self, entries: Iterable[str]) -> list[ClassShape | str]:
-        return list(map(self.shape, entries))
+        shapes = list(map(self.shape, entries))
+        self.release_pages()
+        return shapes
 
     def problem(self, entry: str, cause: str) -> Problem:
         return Problem(f"{self.label}{self.separator}{entry}", cause, f"{self.path}{self.separator}{entry}")

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Container, Iterable, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import NamedTuple
 
 from layoutinspect.heap.classes import HeapClass
@@ -29,6 +30,10 @@ def reachable(heap: HeapBase, roots: Iterable[int], boundary: Container[int] = (
     pending = list(filter(None, roots))
     with closing(HeapMemory(0, heap.settings.size // alignment + 8 & -8)) as marks:  # a set would outweigh the heap
         is_seen = marks.views["B"]
+        if marks.commits:
+            edges = [heap.start, *chain.from_iterable(heap.ledger.free()), heap.end]
+            for start, end in zip(edges[::2], edges[1::2], strict=True):
+                marks.commit((start - heap.start) // alignment, (end - heap.start) // alignment)
         for each in ends:
             is_seen[offset_of(each) // alignment] = _END
         while pending:

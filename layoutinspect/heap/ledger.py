@@ -1,7 +1,7 @@
 """The heap's own record of what is free, against which every answer of an allocator is checked."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 Extent = tuple[int, int]
 """A start and an end."""
@@ -13,11 +13,12 @@ class Ledger:
     Those two count from the heap's start, since Python is faster with small numbers.
     """
 
-    __slots__ = ("_ends", "_open", "_origin", "_starts", "cursor", "limit")
+    __slots__ = ("_commit", "_ends", "_open", "_origin", "_starts", "cursor", "limit")
 
-    def __init__(self, start: int, end: int) -> None:
-        self._starts, self._ends, self._origin = [start], [end], start
-        self._open, self.cursor, self.limit = 0, 0, end - start
+    def __init__(self, start: int, end: int, commit: Callable[[int, int], int] | None = None) -> None:
+        """`commit` is that of a memory which needs it. Then `limit` never lies beyond what was committed."""
+        self._starts, self._ends, self._origin, self._commit = [start], [end], start, commit
+        self._open = self.cursor = self.limit = 0
 
     def take(self, start: int, size: int) -> bool:
         """False unless all of the range was free."""
@@ -33,7 +34,8 @@ class Ledger:
             starts.insert(at + 1, start)
             ends.insert(at, start)
             at += 1
-        self._open, self.cursor, self.limit = at, start + size - origin, ends[at] - origin
+        limit = min(ends[at], self._commit(start, start + size)) if self._commit else ends[at]
+        self._open, self.cursor, self.limit = at, start + size - origin, limit - origin
         return True
 
     def set_free(self, start: int, end: int, extents: list[Extent]) -> None:
@@ -44,7 +46,8 @@ class Ledger:
         outside = [(starts[first], start), (end, ends[last - 1])] if first < last else []
         new = joined([*outside[:1], *extents, *outside[1:]]) or [(start, start)]  # there must be one to hold open
         starts[first:last], ends[first:last] = [low for low, _ in new], [high for _, high in new]
-        self._open, self.cursor, self.limit = first, starts[first] - self._origin, ends[first] - self._origin
+        self._open = first
+        self.cursor = self.limit = starts[first] - self._origin
 
     def free(self, start: int = 0, end: int = 1 << 64) -> list[Extent]:
         """Within a range."""

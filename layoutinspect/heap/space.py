@@ -106,7 +106,7 @@ class HeapBase:
             self.start, self.end = settings.start, settings.start + settings.size - reserved
             """The addresses that objects can have."""
             self.access.attach(self.memory, self.end, settings.start + settings.size)
-        self.ledger = Ledger(self.start, self.end)
+        self.ledger = Ledger(self.start, self.end, self.memory.commit if self.memory.commits else None)
 
         self._bytes = self.memory.bytes
         self._write_header = struct.Struct(f"{vm.header.size}s").pack_into  # faster than a slice

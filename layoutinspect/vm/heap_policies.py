@@ -16,6 +16,9 @@ class Memory(Protocol):
     bytes: mmap
     """From the address `start` on. Writing here is faster than `store`; reading does not count as a load."""
 
+    def commit(self, start: int, end: int) -> int:
+        """Must come before `bytes` is touched at these addresses. Gives the address up to which it may be."""
+
     def load(self, address: int, size: int) -> int: ...
 
     def store(self, address: int, size: int, value: int) -> None: ...

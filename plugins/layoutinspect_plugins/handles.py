@@ -7,6 +7,8 @@ from operator import length_hint
 
 import layoutinspect as li
 
+_OPENED_AT_ONCE = 1 << 16
+
 
 class Handles(li.AccessMode):
     """A handle is two words: the address of the instance, and its class."""
@@ -26,18 +28,25 @@ class Handles(li.AccessMode):
         stride = li.align_up(2 * self._word, self.machine.alignment)
         self._pool = range(start - memory.start, end - memory.start - stride + 1, stride)
         """Where the handles are in `memory.bytes`."""
-        self._set_free([], self._pool)
+        self._opened = 0
+        """How many of them may be touched."""
+        self._set_free([], range(0))
 
     @property
     def bytes_in_use(self) -> int:  # type: ignore[override]
-        return (len(self._pool) - sum(map(length_hint, self._unused))) * self._pool.step
+        return (self._opened - sum(map(length_hint, self._unused))) * self._pool.step
 
     def create(self, address: int, class_word: int) -> int | None:
         write = self._write
         for at in self._free:
             write(self._bytes, at, address, class_word)
             return self._origin + at
-        return None
+        if not (more := self._pool[self._opened : self._opened + _OPENED_AT_ONCE]):
+            return None
+        self._memory.commit(self._origin + more[0], self._origin + more[-1] + more.step)
+        self._opened += len(more)
+        self._set_free([], more)
+        return self.create(address, class_word)
 
     def resolve(self, pointer: int) -> int:
         return self._memory.load(pointer, self._word)
@@ -48,7 +57,8 @@ class Handles(li.AccessMode):
 
     def retain(self, live: Collection[int]) -> None:
         used = self._pool.index(max(live) - self._origin) + 1 if live else 0
-        self._set_free([at for at in self._pool[:used] if self._origin + at not in live], self._pool[used:])
+        holes = [at for at in self._pool[:used] if self._origin + at not in live]
+        self._set_free(holes, self._pool[used : self._opened])
 
     def _set_free(self, holes: list[int], rest: range) -> None:
         self._unused = iter(holes), iter(rest)
