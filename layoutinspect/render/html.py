@@ -1,6 +1,6 @@
 """A document as one HTML page that needs no network. All markup is made and escaped here; the script only places it."""
 
-import gzip
+import zlib
 from base64 import b64encode
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -101,7 +101,7 @@ class _Page:
         texts = list(map(printable, self._texts))
         vms = list(map(printable, self._vms))
         data = {"vms": vms, "listings": self._listings, "texts": texts, "markup": list(self._markup)}
-        return b64encode(gzip.compress(msgspec.json.encode(data), compresslevel=3, mtime=0)).decode()
+        return b64encode(zlib.compress(msgspec.json.encode(data), level=3)).decode()
 
     def _vm_choice(self) -> str:
         options = "".join(_element("option", vm) for vm in self._vms)

@@ -28,7 +28,7 @@ def _input_name(path: str) -> str:
     """As typed, unless that would tell nothing, or would tell this machine's folders to all who get the page."""
     if not path.strip("./\\"):
         return Path(path).resolve().name
-    return Path(path).name if Path(path).is_absolute() else path
+    return Path(path).name if Path(path).is_absolute() else Path(path).as_posix()
 
 
 def _blocks(ranking: Ranking, advice: bool) -> Iterator[Block]:

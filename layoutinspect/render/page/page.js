@@ -216,7 +216,7 @@ async function start() {
   const text = atob($("#data").textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   listings = $$(".listing").map((section, at) => new Listing(section, data.listings[at]));
   markBreaks($("main"));
   listen();
