@@ -1,7 +1,7 @@
 """The HTML pages, in one session of Chromium, which is light, and one of Firefox, which is dark."""
 
-import gzip
 import re
+import zlib
 from base64 import b64decode
 from functools import cache
 from pathlib import Path
@@ -309,7 +309,7 @@ def test_hostile_names_stay_text(browser, pages):
 
 def test_the_packed_rows_have_contents_only_when_asked(pages):
     def unpacked(page):
-        return gzip.decompress(b64decode(re.search(r'id="data"[^>]*>([^<]*)', pages(page).read_text("utf-8"))[1]))
+        return zlib.decompress(b64decode(re.search(r'id="data"[^>]*>([^<]*)', pages(page).read_text("utf-8"))[1]))
 
     assert b"hunter2" in unpacked("duplicates")
     assert not any(b"hunter2" in unpacked(page) for page in ("heap", "estimates", "retained"))
