@@ -10,7 +10,9 @@ from layoutinspect.vm.records import EMPTY, NULL_MARKER, ClassLayout, PlacedFiel
 
 def payload_of(layout: ClassLayout, inherited: tuple[Payload, ...], may_tear: bool) -> Payload:
     start = layout.fields[0].offset
-    fields = tuple(moved(field, -start) for field in layout.fields if field.name != NULL_MARKER)
+    fields = tuple(
+        moved(field, -start) for field in layout.fields if not (field.injected and field.name == NULL_MARKER)
+    )
     marker = next((field.offset - start for field in layout.fields if field.null_marker), None)
     alignment = max(field.alignment or field.size for field in fields)
     return Payload(layout.name, fields, fields[-1].end, alignment, marker, inherited, may_tear)
