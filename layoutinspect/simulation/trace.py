@@ -12,7 +12,7 @@ import struct
 import zlib
 from array import array
 from collections.abc import Iterator
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,13 +20,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from layoutinspect.classfile.descriptors import type_name
 from layoutinspect.classfile.shape import ClassShape
 from layoutinspect.errors import InputError
 from layoutinspect.files import PathLike, refuse_to_replace, write_atomically
 from layoutinspect.heap.classes import HeapClass
 from layoutinspect.heap.objects import define_array
 from layoutinspect.heap.raw import RawHeap
-from layoutinspect.layout.engine import Layouts
+from layoutinspect.layout.engine import MAX_DEPTH, MAX_FIELDS, Layouts
 from layoutinspect.layout.hidden import injected_fields
 from layoutinspect.layout.statics import MIRROR_CLASS, mirror_with
 from layoutinspect.vm.records import ClassLayout
@@ -102,9 +103,10 @@ class Trace:
             raise self.refusal(f"byte {place:,}", "it is cut short before its header")
         try:
             self.header = msgspec.json.decode(self._unpacked(place), type=Header)
-        except msgspec.MsgspecError as error:
+        except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
             raise self.refusal(f"byte {place:,}", f"the header is damaged: {error}") from None
         del self._blocks[place]
+        self._check_classes()
         if len(self._blocks) != -(-self.header.events * _EVENT_SIZE // _BLOCK_SIZE):
             found = len(self._blocks) * _BLOCK_SIZE // _EVENT_SIZE
             fault = f"it is cut short after {found:,} of" if found < self.header.events else "it goes on beyond"
@@ -123,14 +125,29 @@ class Trace:
 
     def define(self, heap: RawHeap, layouts: Layouts) -> Iterator[HeapClass]:
         """Its classes, laid out for one VM."""
-        for number, each in enumerate(self.header.classes):
-            if not (each.element_type or each.lineage):
-                raise self.refusal(f"class {number:,}", "it has neither elements nor a name")
+        for each in self.header.classes:
             yield (
                 define_array(heap, each.element_type)
                 if each.element_type
                 else heap.classes.define(self._layout(each, layouts))
             )
+
+    def _check_classes(self) -> None:
+        fields = 0
+        for number, each in enumerate(self.header.classes):
+            place, shapes = f"class {number:,}", [shape for shape, _ in each.lineage]
+            if not (each.element_type or shapes):
+                raise self.refusal(place, "it has neither elements nor a name")
+            if len(shapes) > MAX_DEPTH + 1:
+                raise self.refusal(place, f"it has more than {MAX_DEPTH:,} superclasses")
+            if (fields := fields + sum(accumulate(len(shape.fields) for shape in shapes))) > MAX_FIELDS:
+                raise self.refusal(place, f"the classes have more than {MAX_FIELDS:,} fields, with inherited ones")
+            try:
+                for shape in filter(None, (*shapes, each.mirrored)):
+                    for field in shape.fields:
+                        type_name(field.descriptor)
+            except ValueError:
+                raise self.refusal(place, "one of its fields has no valid type") from None
 
     def _layout(self, traced: TracedClass, layouts: Layouts) -> ClassLayout:
         machine, layout = layouts.vm.machine, None
