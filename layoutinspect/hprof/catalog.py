@@ -8,10 +8,12 @@ import numpy as np
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES, type_name
 from layoutinspect.classfile.shape import ACC_STATIC, Field
 from layoutinspect.classfile.text import decode_name
+from layoutinspect.errors import InputError
 from layoutinspect.graph.compiled import Numbers
 from layoutinspect.hprof import scanner
 from layoutinspect.hprof.census import DumpedClass, unnamed
 from layoutinspect.hprof.reader import Batch
+from layoutinspect.layout.engine import MAX_FIELDS
 
 _HIDDEN_SUFFIX = re.compile(r"\+(?=0x[0-9a-f]+(\[\])*$)")
 _OF_CLASSES = (scanner.STATIC_FIELD, scanner.INSTANCE_FIELD, scanner.CLASS_DUMP, scanner.LOAD_CLASS)
@@ -68,6 +70,7 @@ class Catalog:
         field_names = {name for _, _, members, _ in self._dumps.values() for name, *_ in members}
         texts = self.texts(field_names.union(self._class_names.values()))
         names = {id_: _binary_name(texts[name]) for id_, name in self._class_names.items() if name in texts}
+        names = {id_: name for id_, name in names.items() if name.partition("[")[0]}  # the others name no type
         classes, records = {}, {}
         for id_, (superclass, loader, members, position) in sorted(self._dumps.items()):
             records[id_] = ClassRecord(position, loader, [])
@@ -85,6 +88,8 @@ class Catalog:
                 records[id_].statics.append((name, descriptor, at - position))
             name = names.get(id_) or unnamed(id_)
             classes[id_] = DumpedClass(name, superclass, not loader, tuple(fields), tuple(statics), tuple(values))
+        if _fields_with_inherited(classes) > MAX_FIELDS:
+            raise InputError(f"its classes have more than {MAX_FIELDS:,} fields, with inherited ones")
         return names, classes, records
 
     def texts(self, wanted: set[int]) -> dict[int, str]:
@@ -106,6 +111,19 @@ def value_offsets(dumped: DumpedClass, id_size: int) -> dict[str, slice]:
         offsets[field.name] = slice(at, at + size)
         at += size
     return offsets
+
+
+def _fields_with_inherited(classes: dict[int, DumpedClass]) -> int:
+    counts: dict[int, int] = {}
+    for id_ in classes:
+        chain = []
+        while id_ in classes and id_ not in counts:
+            counts[id_] = 0  # which ends a cycle
+            chain.append(id_)
+            id_ = classes[id_].superclass
+        for each in reversed(chain):
+            counts[each] = len(classes[each].fields) + counts.get(classes[each].superclass, 0)
+    return sum(counts.values())
 
 
 def _is_invented(static: str, type_: int) -> bool:

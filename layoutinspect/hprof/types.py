@@ -12,6 +12,7 @@ from layoutinspect.graph.model import Member, Strength, Type
 from layoutinspect.hprof import scanner
 from layoutinspect.hprof.census import DumpedClass, unnamed
 from layoutinspect.hprof.dump import Dump
+from layoutinspect.layout.engine import MAX_DEPTH
 
 REFERENCE = scanner.DESCRIPTORS[scanner.REFERENCE]
 _MIRROR = "java.lang.Class"
@@ -28,7 +29,6 @@ _STRENGTHS = {
     "java.lang.ref.FinalReference": Strength.FINALIZER,
     "java.lang.ref.PhantomReference": Strength.PHANTOM,
 }
-_MOST_ANCESTORS = 10_000
 
 
 class Types:
@@ -84,7 +84,9 @@ def with_strength(members: list[Member], lineage: tuple[str, ...]) -> list[Membe
     """The referent of a soft, weak or phantom reference is marked as such."""
     strength = next((_STRENGTHS[name] for name in lineage if name in _STRENGTHS), None)
     return [
-        replace(each, strength=strength) if strength and str(each) == "java.lang.ref.Reference.referent" else each
+        replace(each, strength=strength)
+        if strength and each.is_reference and str(each) == "java.lang.ref.Reference.referent"
+        else each
         for each in members
     ]
 
@@ -101,13 +103,13 @@ def record_sizes(dump: Dump) -> list[int]:
 
 def _lineage(dump: Dump, key: int) -> Iterator[DumpedClass]:
     name = dump.names.get(key) or unnamed(key)
-    for _ in range(_MOST_ANCESTORS):
+    for _ in range(MAX_DEPTH + 1):
         if (dumped := dump.classes.get(key)) is None:
             raise InputError(f"it has objects of {name}, but does not describe that class and all above it")
         yield dumped
         if not (key := dumped.superclass):
             return
-    raise InputError(f"it is damaged: the superclasses of {name} have no end")
+    raise InputError(f"the superclasses of {name} have no end, or are more than {MAX_DEPTH:,}")
 
 
 def _declared(dumped: DumpedClass) -> list[Member]:
