@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from layoutinspect.graph.columns import column
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, kernel
 from layoutinspect.graph.flat import INLINED, flat_slots, mark_uses
 from layoutinspect.graph.links import LINKS, label_at
 from layoutinspect.graph.model import ROOT, Type
@@ -84,7 +84,7 @@ def compacted_strings(graph: Graph) -> Projection:
     return Projection(recoded=arrays, recoded_length=lengths)
 
 
-@kernel("Array(u1, 1, 'C', True), i8[::1], i8[::1]")
+@kernel(f"{DUMPED}, i8[::1], i8[::1]")
 def _widen(data: Bytes, positions: Numbers, lengths: Numbers) -> None:
     """Doubles the length of each char[] that has a character beyond Latin-1."""
     for row in range(len(positions)):

@@ -8,6 +8,9 @@ from msgspec import Struct
 ROOT = 0
 """Objects are numbered from 1. Number 0 refers to every root, and a reference to it is null."""
 
+OBJECTS, INTEGERS = "L", "BCSIJ"
+"""What a field may be expected to hold. A dump can give any type to a field of any name."""
+
 _FOLDED = (
     "java.util.",
     "java.lang.ref.",

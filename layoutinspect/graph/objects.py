@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from layoutinspect.graph.columns import column, in_parallel, rest, stretches
 from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel
 from layoutinspect.graph.links import ELEMENT, Links
-from layoutinspect.graph.model import Member, Type
+from layoutinspect.graph.model import OBJECTS, Member, Type
 
 Objects = NDArray[np.integer[Any]]
 
@@ -100,42 +100,47 @@ class Graph:
         """The object that has the address, or none."""
         return np.flatnonzero(self.address[1:].view(np.uint64) == address).astype(np.uint32) + np.uint32(1)
 
-    def values(self, objects: Objects, member: str | Member) -> NDArray[Any]:
+    def values(self, objects: Objects, member: str | Member, expected: str = "") -> NDArray[Any]:
         """A field of each object, which may be of several types. A reference is an object's number, or 0.
 
-        Raises KeyError if one has no such field. No objects give an empty column of references.
+        Raises KeyError if one has no such field, or one of another type than `expected`, such as OBJECTS or INTEGERS.
+        No objects give an empty column of references.
         """
         types = self.type_of[objects]
         places, descriptors = np.zeros(len(self.types), np.int64), set()
-        for type_ in (self.types[number] for number in np.flatnonzero(np.bincount(types)).tolist()):
+        for type_ in self._distinct(types):
             if (found := type_.member(member)) is None:
                 raise KeyError(f"{type_.name} has no field {member}")
-            descriptors.add(found.descriptor if found.descriptor in _CODES else "L")
+            descriptors.add(descriptor := OBJECTS if found.is_reference else found.descriptor)
+            if expected and descriptor not in expected:
+                raise KeyError(f"the field {member} of {type_.name} has another type")
             if found.is_reference:
                 places[type_.number] = type_.references.index(found) - len(type_.references)
             else:
                 places[type_.number] = type_.offsets[type_.members.index(found)]
         if len(descriptors) > 1:
             raise KeyError(f"the field {member} has several types")
-        if descriptors <= {"L"}:
+        if descriptors <= {OBJECTS}:
             return np.asarray(self.targets[self.starts[1:][objects] + places[types]])
         return self._read(self.position[objects] + places[types], descriptors.pop())
 
     def contents(self, array: int) -> NDArray[Any]:
-        """The elements of one array, as a view."""
+        """The elements of one array, as a view. Raises KeyError for anything else."""
         type_, length = self.type(array), int(self.length[array])
+        if not type_.element:
+            raise KeyError(f"a {type_.name} is where an array should be")
         if type_.has_reference_elements:
             return self.targets[self.starts[array] :][:length]
         return np.frombuffer(self.data, ">" + _CODES[type_.element], length, int(self.position[array]))
 
-    def elements(self, arrays: Objects) -> NDArray[Any]:
-        """Those of many arrays, end to end; `length[arrays]` tells them apart. All hold references or one primitive."""
+    def elements(self, arrays: Objects) -> Indexes:
+        """Those of many arrays of references, end to end. Raises KeyError for anything else."""
+        for type_ in self._distinct(self.type_of[arrays]):
+            if not type_.has_reference_elements:
+                raise KeyError(f"a {type_.name} is where an array of references should be")
         lengths = self.length[arrays].astype(np.int64)
         within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        if not len(arrays) or (type_ := self.type(arrays[0])).has_reference_elements:
-            return np.asarray(self.targets[np.repeat(self.starts[arrays], lengths) + within])
-        width = np.dtype(_CODES[type_.element]).itemsize
-        return self._read(np.repeat(self.position[arrays], lengths) + within * width, type_.element)
+        return np.asarray(self.targets[np.repeat(self.starts[arrays], lengths) + within])
 
     def referrers(self, objects: Objects) -> Referrers:
         """Every reference to any of them, from garbage too. It reads all references, so ask for many at once."""
@@ -173,6 +178,9 @@ class Graph:
         ends, objects = np.cumsum(self.counts) - self.counts, column(len(self), np.uint32)
         _sort(self.type_of, ends, objects)
         return ends, objects
+
+    def _distinct(self, types: Indexes) -> list[Type]:
+        return [self.types[number] for number in np.flatnonzero(np.bincount(types)).tolist()]
 
     def _read(self, positions: Numbers, descriptor: str) -> NDArray[Any]:
         code = np.dtype(">" + _CODES[descriptor])

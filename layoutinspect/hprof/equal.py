@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from layoutinspect.errors import InputError
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, identifier, kernel, mixed
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, identifier, kernel, mixed
 from layoutinspect.hprof.finder import StringFields
 from layoutinspect.hprof.reader import Batch
 from layoutinspect.hprof.scanner import (
@@ -73,7 +73,7 @@ class Equal(NamedTuple):
     """Whether no two primitive arrays of one type and length differ, byte[] and char[] aside."""
 
 
-@kernel("u1[::1], i8[:, ::1], i8, UniTuple(i8, 3), i8, i8[:, ::1], u1[::1]")
+@kernel(f"{DUMPED}, i8[:, ::1], i8, UniTuple(i8, 3), i8, i8[:, ::1], u1[::1]")
 def _describe(
     data: Bytes,
     objects: Numbers,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from layoutinspect.errors import InputError
 from layoutinspect.graph.columns import column, in_parallel, rest, stretches
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, identifier, kernel
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, identifier, kernel
 from layoutinspect.graph.links import ELEMENT
 from layoutinspect.graph.model import ROOT
 from layoutinspect.graph.objects import Graph
@@ -205,7 +205,7 @@ def _list(
     return -1
 
 
-@kernel(f"Array(u1, 1, 'C', True), i8, {INDEX}, u4[::1], i8[::1], u4[::1], u4[::1], i8[::1], u4[::1], i8, i8, u4[::1]")
+@kernel(f"{DUMPED}, i8, {INDEX}, u4[::1], i8[::1], u4[::1], u4[::1], i8[::1], u4[::1], i8, i8, u4[::1]")
 def _follow(
     data: Bytes,
     id_size: int,

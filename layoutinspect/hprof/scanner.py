@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from layoutinspect.graph.compiled import Bytes, Numbers, helper, identifier, kernel, u4
+from layoutinspect.graph.compiled import DUMPED, Bytes, Numbers, helper, identifier, kernel, u4
 
 # Top-level records, each with a header of tag, time and length.
 UTF8, LOAD_CLASS, STACK_FRAME, STACK_TRACE, LAST_PLAIN_TAG = 0x01, 0x02, 0x04, 0x05, 0x0E
@@ -118,7 +118,7 @@ def _class_dump(data: Bytes, start: int, limit: int, id_size: int, rows: Numbers
     return at, _put(rows, count, CLASS_DUMP, this, superclass, identifier(data, loader, id_size), start)
 
 
-@kernel("u1[::1], i8, i8, i8, i8, i8[:, ::1], i8[:, ::1]")
+@kernel(f"{DUMPED}, i8, i8, i8, i8, i8[:, ::1], i8[:, ::1]")
 def scan(
     data: Bytes, at: Any, end: int, segment_end: Any, id_size: int, objects: Numbers, others: Numbers
 ) -> tuple[int, int, int, int, int]:

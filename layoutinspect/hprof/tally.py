@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from layoutinspect.errors import InputError
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel, u4
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, kernel, u4
 from layoutinspect.hprof.census import PERIOD
 from layoutinspect.hprof.reader import Batch
 from layoutinspect.hprof.scanner import COLUMNS, DATA, ID, INSTANCE, KIND, LENGTH, TYPE, is_longest
@@ -43,7 +43,7 @@ class Counted(NamedTuple):
     spaced: int
 
 
-@kernel("u1[::1], i8[:, ::1], UniTuple(i8, 5), u8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], u4[::1]")
+@kernel(f"{DUMPED}, i8[:, ::1], UniTuple(i8, 5), u8, u4[::1], i8[:, ::1], i8[:, ::1], i8[::1], u4[::1]")
 def _count(
     data: Bytes,
     objects: Numbers,

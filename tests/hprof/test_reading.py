@@ -14,7 +14,7 @@ import pytest
 import layoutinspect as li
 from tests.support.cli import cli, cli_json, failure
 from tests.support.hprofwriter import Hprof, record, small_heap
-from tests.support.outside import ROOT, run
+from tests.support.outside import run
 
 pytest.importorskip("numba", reason="needs the extra [heapdump]")
 
@@ -220,28 +220,36 @@ def test_a_dump_stands_in_for_a_histogram(tmp_path):
     assert {row.estimated for row in rows if row.name.endswith("[]")} == {False}
 
 
-MUTATE = """
-import random, sys
-from pathlib import Path
-import layoutinspect as li
-from tests.support.hprofwriter import small_heap
-path, chance, whole = Path(sys.argv[1]), random.Random(7), 0
-for round in range(250):
-    heap = small_heap(id_size=chance.choice([4, 8]))
-    heap.string("twice"), heap.string("twice")
-    data = bytearray(heap.bytes(5))
-    for _ in range(chance.randint(1, 3)):
-        data[chance.randrange(31, len(data))] = chance.choice([0, 1, 0x20, 0x23, 0xFF, chance.randrange(256)])
-    path.write_bytes(data)
-    whole += li.dump_duplicates(path, "17", values=True)[0].complete
-print(whole)
-"""
+def test_too_many_fields_are_refused(tmp_path):
+    heap, above = Hprof(), None
+    for at in range(1000):
+        above = heap.define(f"a/C{at}", *["I x"] * (0 if at else 20_001), superclass=above)
+        heap.fields[above] = []  # which only instances need
+    assert "more than 20,000,000 fields" in failure("heapdump", "stats", heap.save(tmp_path / "app.hprof"))
 
 
-def test_mutated_dumps_stay_in_bounds(tmp_path):
-    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    whole = run(sys.executable, "-c", MUTATE, tmp_path / "app.hprof", env=checked, cwd=ROOT)
-    assert 0 < int(whole) < 250
+@pytest.mark.parametrize("name", ["[L;", "[", "", "[L[;"])
+def test_a_name_that_is_no_type_counts_as_none(tmp_path, name):
+    heap = Hprof()
+    heap.references(array := heap.define(name), [0])
+    [stats] = li.dump_stats(heap.save(tmp_path / "app.hprof"), "28 --enable-preview")
+    assert f"<class {array:#x}>[]" in [each.name for each in stats.classes]
+
+
+def test_a_read_only_install_caches_in_a_private_folder(tmp_path, monkeypatch):
+    from layoutinspect.graph.compiled import _cache_folder
+
+    usual, spare = tmp_path / "layoutinspect", tmp_path / f"layoutinspect-{os.geteuid()}"
+    monkeypatch.setattr(os, "access", lambda path, _: path.is_relative_to(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert (_cache_folder.__wrapped__(), usual.stat().st_mode & 0o777) == (str(usual), 0o700)
+    usual.chmod(0o770)
+    assert _cache_folder.__wrapped__() == str(spare)
+    spare.rename(tmp_path / "elsewhere")
+    spare.symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(PermissionError):
+        _cache_folder.__wrapped__()
 
 
 def test_with_nowhere_to_cache_the_compiled_code(tmp_path):

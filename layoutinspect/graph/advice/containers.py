@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from layoutinspect.graph.model import Type
+from layoutinspect.graph.model import INTEGERS, OBJECTS, Type
 from layoutinspect.vm.policies import Extension
 
 if TYPE_CHECKING:
@@ -24,8 +24,17 @@ class Instances:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """Of two fields with one name, the superclass's. Raises KeyError."""
+        return self._column(name, "")
+
+    def references(self, name: str) -> Indexes:
+        return self._column(name, OBJECTS)
+
+    def integers(self, name: str) -> Numbers:
+        return self._column(name, INTEGERS).astype(np.int64)
+
+    def _column(self, name: str, expected: str) -> NDArray[Any]:
         member = next((each for each in reversed(self.type.members) if each.name == name), name)
-        return self.graph.values(self.objects, member)
+        return self.graph.values(self.objects, member, expected)
 
 
 class CollectionModel(Extension):
@@ -51,7 +60,7 @@ class CollectionModel(Extension):
         cls.summary = vars(cls).get("summary", f"{cls.classes[0]}{' and others' if cls.classes[1:] else ''}")
 
     def sizes(self, instances: Instances) -> Numbers:
-        return instances[self.size].astype(np.int64)
+        return instances.integers(self.size)
 
     def lengths(self, instances: Instances, sizes: Numbers) -> Numbers:
         """Of the shortest arrays that hold so many without growing."""
@@ -63,7 +72,7 @@ def _power_of_two(least: NDArray[Any]) -> Numbers:
 
 
 def _under_load(instances: Instances, sizes: Numbers) -> Numbers:
-    load = instances["loadFactor"]
+    load, sizes = instances["loadFactor"], sizes.clip(0, 1 << 31)
     return np.asarray(np.ceil(sizes.astype(np.float32) / np.where(load > 1e-3, load, 1e-3)).astype(np.int64))
 
 
@@ -92,8 +101,8 @@ class ArrayDeque(CollectionModel):
     classes, array = _in_util("ArrayDeque"), "elements"
 
     def sizes(self, instances: Instances) -> Numbers:
-        room = np.maximum(instances.graph.length[instances["elements"]], 1)
-        return np.asarray((instances["tail"].astype(np.int64) - instances["head"]) % room)
+        room = np.maximum(instances.graph.length[instances.references("elements")], 1)
+        return np.asarray((instances.integers("tail") - instances.integers("head")) % room)
 
     def lengths(self, instances: Instances, sizes: Numbers) -> Numbers:
         graph = instances.graph
@@ -134,10 +143,10 @@ class ConcurrentHashMap(CollectionModel):
     classes, array, is_lazy = _in_util("concurrent.ConcurrentHashMap"), "table", True
 
     def sizes(self, instances: Instances) -> Numbers:
-        graph, sizes, cells = instances.graph, instances["baseCount"].astype(np.int64), instances["counterCells"]
+        graph, sizes, cells = instances.graph, instances.integers("baseCount"), instances.references("counterCells")
         for row in np.flatnonzero(cells):
-            contended = graph.contents(cells[row])
-            sizes[row] += int(graph.values(contended[contended != 0], "value").sum())
+            contended = graph.elements(cells[row : row + 1])
+            sizes[row : row + 1] += graph.values(contended[contended != 0], "value", INTEGERS).sum(dtype=np.int64)
         return sizes
 
     def lengths(self, instances: Instances, sizes: Numbers) -> Numbers:
@@ -153,7 +162,7 @@ class StringBuilder(CollectionModel):
     is_shareable, remedy = False, ArrayList.remedy
 
     def lengths(self, instances: Instances, sizes: Numbers) -> Numbers:
-        return sizes << (instances["coder"] & 1) if instances.type.member("coder") else sizes
+        return sizes << (instances.integers("coder") & 1) if instances.type.member("coder") else sizes
 
 
 class ByteArrayOutputStream(CollectionModel):
@@ -168,7 +177,7 @@ class CopyOnWriteArrayList(CollectionModel):
     classes = _in_util("concurrent.CopyOnWriteArrayList")
 
     def sizes(self, instances: Instances) -> Numbers:
-        return np.asarray(instances.graph.length[instances["array"]], np.int64)
+        return np.asarray(instances.graph.length[instances.references("array")], np.int64)
 
 
 class SetOverMap(CollectionModel):

@@ -5,10 +5,10 @@ import numpy as np
 from layoutinspect.caveats import Caveat
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.advice.library import STRING, is_of_the_jdk, may_be_value
-from layoutinspect.graph.advice.values import DATA, FieldTable, signed
+from layoutinspect.graph.advice.values import FieldTable, signed
 from layoutinspect.graph.columns import STRETCH, column, rest, stretches
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, kernel, mixed
-from layoutinspect.graph.model import Strength
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, kernel, mixed
+from layoutinspect.graph.model import INTEGERS, OBJECTS, Strength
 from layoutinspect.graph.reach import Reach
 
 _NEW, _OPEN, _OPEN_IN_CYCLE, _VALUE, _IDENTITY = range(5)
@@ -61,7 +61,7 @@ class Equality:
             weak = [each for each in type_.members if each.strength > Strength.SOFT]
             found += (graph.values(self._reach.live(graph.instances(type_)), each) for each in weak)
             if "java.util.IdentityHashMap" in type_.lineage and type_.kind == "instance":
-                tables = graph.values(self._reach.live(graph.instances(type_)), "table")
+                tables = graph.values(self._reach.live(graph.instances(type_)), "table", OBJECTS)
                 found.append(graph.elements(tables[tables != 0])[::2])
         return np.concatenate(found)
 
@@ -73,10 +73,10 @@ class Equality:
             if type_.kind == "instance" and any(name in type_.lineage for name in _HASH_NODES):
                 nodes = graph.instances(type_)
                 nodes = self._reach.live(nodes[:: len(nodes) // STRETCH + 1])
-                keys = graph.values(nodes, "key")
+                keys = graph.values(nodes, "key", OBJECTS)
                 asked = np.flatnonzero(is_asked[graph.type_of[keys]] & (self._states[keys] == _VALUE))
                 asked = asked[np.argsort(self._digests[keys[asked]])]
-                keys, hashes = keys[asked], graph.values(nodes[asked], "hash")
+                keys, hashes = keys[asked], graph.values(nodes[asked], "hash", INTEGERS)
                 differs = (np.diff(self._digests[keys]) == 0) & (np.diff(hashes) != 0)
                 found += np.unique(graph.type_of[keys[1:][differs]]).tolist()
         return found
@@ -85,7 +85,7 @@ class Equality:
         """The types of primitive arrays, if strings of one length hardly ever differ, as after a sanitiser."""
         graph = self._graph
         strings = self._reach.live(graph.instances(STRING))
-        texts = graph.values(strings[:STRETCH], "value")
+        texts = graph.values(strings[:STRETCH], "value", OBJECTS)
         lengths = len(np.unique(graph.length[texts]))
         if lengths < _TELLING_LENGTHS or len(np.unique(self._digests[texts])) >= 2 * lengths:
             return []
@@ -94,7 +94,7 @@ class Equality:
         return [each.number for each in graph.types if each.element in PRIMITIVE_SIZES]
 
 
-@kernel(f"{DATA}, {_BY_TYPE}, u4[::1], u4[::1], i8[::1], i8[::1]")
+@kernel(f"{DUMPED}, {_BY_TYPE}, u4[::1], u4[::1], i8[::1], i8[::1]")
 def _digest_primitives(
     data: Bytes,
     is_value: Bytes,

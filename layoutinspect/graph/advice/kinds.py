@@ -15,7 +15,7 @@ from layoutinspect.graph.advice.library import BOXES, is_editable
 from layoutinspect.graph.advice.proposals import Adviser, Proposal, Redirect, Resize, array_sizes
 from layoutinspect.graph.advice.spelling import amount, primitive, share, short, spelt, tally
 from layoutinspect.graph.columns import stretches
-from layoutinspect.graph.model import Member
+from layoutinspect.graph.model import INTEGERS, OBJECTS, Member
 from layoutinspect.hotspot.humongous import in_regions
 from layoutinspect.hotspot.regions import REGION_SIZES, occupied
 from layoutinspect.vm.hooks import hookimpl
@@ -121,9 +121,9 @@ class Boxed(Adviser):
         types = graph.type_of[held.objects]
         arrays, lists = (np.unique(held.objects[is_kind[types]]) for is_kind in (self._is_array, self._is_list))
         arrays = arrays[self._may_change(held, arrays, arrays)]
-        lists = lists[self._may_change(held, lists, graph.values(lists, "elementData"))]
-        contents = graph.elements(np.concatenate([arrays, graph.values(lists, "elementData")]))
-        sizes = np.concatenate([graph.length[arrays], graph.values(lists, "size")]).astype(np.int64)
+        lists = lists[self._may_change(held, lists, graph.values(lists, "elementData", OBJECTS))]
+        contents = graph.elements(np.concatenate([arrays, graph.values(lists, "elementData", OBJECTS)]))
+        sizes = np.concatenate([graph.length[arrays], graph.values(lists, "size", INTEGERS)]).astype(np.int64)
         boxes = contents[contents != 0]
         if len(boxes) == sizes.sum() and (box := self._only_box(boxes)):
             objects = np.concatenate([arrays, lists])
@@ -207,7 +207,7 @@ class OversizedCollection(Adviser):
     ) -> Iterator[tuple[int, tuple[int, str, str, Redirect, Resize]]]:
         """For each holder: the spare elements, what was seen, the remedy, and the edits."""
         graph, type_ = survey.graph, instances.type
-        arrays, sizes = instances[str(model.array)], model.sizes(instances)
+        arrays, sizes = instances.references(str(model.array)), model.sizes(instances)
         is_bare = (sizes == 0) & model.is_lazy
         needed: Numbers = np.where(is_bare, 0, model.lengths(instances, sizes))
         lengths = graph.length[arrays].astype(np.int64)

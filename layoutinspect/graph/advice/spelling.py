@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from layoutinspect.graph.advice.library import BOXES, STRING
+from layoutinspect.graph.model import OBJECTS
 
 if TYPE_CHECKING:
     from layoutinspect.graph.objects import Graph
@@ -44,8 +45,8 @@ def spelt(graph: Graph, object_: int) -> str:
     """The contents of a string, a box or a primitive array; of anything else, where it is."""
     type_, one = graph.type(object_), np.array([object_])
     if type_.name in BOXES:
-        return primitive(graph.values(one, "value")[0], BOXES[type_.name])
-    if type_.name == STRING and (array := int(graph.values(one, "value")[0])):
+        return primitive(graph.values(one, "value", BOXES[type_.name])[0], BOXES[type_.name])
+    if type_.name == STRING and (array := int(graph.values(one, "value", OBJECTS)[0])):
         is_wide = type_.member("coder") and graph.values(one, "coder")[0]
         encoding = "utf-16-be" if graph.type(array).element == "C" else "utf-16-le" if is_wide else "latin-1"
         text = graph.contents(array)[: 2 * _MOST_CHARACTERS + 2].tobytes().decode(encoding, "replace")

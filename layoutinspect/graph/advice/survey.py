@@ -105,7 +105,7 @@ class Survey:
         for model, instances in self.collections:
             if model.is_shareable and instances.type.name in model.classes:
                 if model.wraps:
-                    wrappers.append((instances.objects, instances[model.wraps]))
+                    wrappers.append((instances.objects, instances.references(model.wraps)))
                 else:
                     is_empty[instances.objects] = model.sizes(instances) == 0
         for objects, inner in wrappers * _DEEPEST_WRAPPING:

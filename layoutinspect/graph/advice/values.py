@@ -12,15 +12,12 @@ import numpy as np
 from layoutinspect.classfile.descriptors import PRIMITIVE_SIZES
 from layoutinspect.graph.advice.library import is_editable, tells_value
 from layoutinspect.graph.columns import rest, stretches
-from layoutinspect.graph.compiled import Bytes, Indexes, Numbers, helper, kernel, u4
+from layoutinspect.graph.compiled import DUMPED, Bytes, Indexes, Numbers, helper, kernel, u4
 from layoutinspect.graph.model import Member, Strength, Type
 from layoutinspect.graph.objects import Graph
 
 _GARBAGE = int(Strength.GARBAGE)
 _LEAST, _MOST, _SET, _INEXACT = range(4)
-
-DATA = "Array(u1, 1, 'C', True)"
-"""A graph's `data`, in a kernel's signature."""
 
 _PADDING_NAME = re.compile(r"(?i)[_$]*(cache_?line_?)?(pad(ding)?|filler)([_\d]\w*)?")
 _PADDING_CLASS = re.compile(r".*Pad(ding)?\d*")
@@ -127,7 +124,7 @@ def _fits_float(bits: Any) -> Any:
     return not bits << 1 or (not bits & (1 << 29) - 1 and (exponent == 0x7FF or -126 <= exponent - 1023 <= 127))
 
 
-@kernel(f"u4[::1], u4[::1], u4[::1], {DATA}, i8[::1], u1[::1], u1[::1], i8[::1], i8[:, ::1], i8[:, ::1], i8, i8")
+@kernel(f"u4[::1], u4[::1], u4[::1], {DUMPED}, i8[::1], u1[::1], u1[::1], i8[::1], i8[:, ::1], i8[:, ::1], i8, i8")
 def _observe(
     type_of: Indexes,
     starts: Indexes,
