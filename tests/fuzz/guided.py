@@ -1,4 +1,4 @@
-"""`python -m tests.fuzz TARGET [libFuzzer options]`, after `pip install atheris`. `-max_total_time=60` ends it."""
+"""`python -m tests.fuzz.guided TARGET [libFuzzer options]`, after `pip install atheris`; try `-max_total_time=60`."""
 
 import importlib
 import sys

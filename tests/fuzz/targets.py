@@ -5,15 +5,17 @@ import struct
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import layoutinspect as li
 from layoutinspect.classpath.jimage import JImage
 from layoutinspect.render import bytemap, show
 from layoutinspect.render.text import as_text
+from tests.fuzz import classes, dumps, traces
+from tests.fuzz.mutations import mutated
 from tests.support.assembler import method
 from tests.support.classwriter import F, Pool, class_file, zip_bytes
-from tests.support.hprofwriter import small_heap
 from tests.support.outside import SAMPLES
 
 PAIR = SAMPLES / "layout" / "Pair.class"
@@ -25,22 +27,23 @@ max-size = 32
 max-growth = "5%"
 isolate = ["left"]
 """
-HISTOGRAM = (
-    "1:\n num #instances #bytes class name\n---\n 1: 9 216 layout.Pair\n 2: 2 64 [B (java.base@17.0.1)\nTotal 11 280\n"
-)
 
 
 class Target(NamedTuple):
     read: Callable[[Path], object]
     file: str
     seeds: Callable[[Path], list[bytes]]
+    mutate: Callable[[list[bytes], Random], bytes] = lambda seeds, chance: mutated(chance.choice(seeds), chance)
+    depths: tuple[str, ...] = ()
+    """Functions that only an input which is nearly right gets to."""
 
     def try_input(self, folder, data):
         """Whether it was accepted."""
         (folder / self.file).write_bytes(data)
         try:
             self.read(folder / self.file)
-        except li.LayoutInspectError:
+        except li.LayoutInspectError as error:
+            assert "not enough memory" not in str(error) and not isinstance(error, li.PluginError), error
             return False
         return True
 
@@ -146,14 +149,48 @@ TARGETS = {
         ],
     ),
     "bytecode": Target(run_class, "A.class", samples("lifecycle/Shared", "lifecycle/Greeting")),
-    "verifier": Target(link_class, "A.class", verifiable),
+    "linking": Target(link_class, "A.class", verifiable),
     "archive": Target(lambda path: complete(li.report(path, VMS[0])), "a.jar", archives),
     "image": Target(read_image, "modules", images),
+    "verifier": Target(
+        classes.verify,
+        "A.class",
+        classes.seed_methods,
+        classes.any_methods,
+        ("runtime.verifier.checking.check_types", "runtime.verifier.inference.infer_types"),
+    ),
+    "values": Target(
+        classes.read_values,
+        "values.jar",
+        classes.seed_values,
+        classes.any_values,
+        ("layout.values.Values.fields", "layout.flat.stored"),
+    ),
     "hprof": Target(
-        lambda path: complete(li.dump_stats(path, VMS[0])), "a.hprof", lambda folder: [small_heap().bytes(5)]
+        dumps.read_dump,
+        "a.hprof",
+        dumps.seed_dumps,
+        dumps.any_dump,
+        (
+            "dumps.dumped.DumpedHeap.weigh",
+            "graph.dominators.Dominators.retained",
+            "graph.advice.ranking.Ranking.suggestions",
+            "hprof.equal.find_equal",
+        ),
     ),
     "histogram": Target(
-        lambda path: li.rank(PAIR, VMS, counts=path).rows, "h.txt", lambda folder: [HISTOGRAM.encode()]
+        dumps.read_histogram,
+        "h.txt",
+        lambda folder: dumps.HISTOGRAMS,
+        dumps.any_histogram,
+        ("dumps.listed.ListedHeap.weigh",),
+    ),
+    "trace": Target(
+        traces.read_trace,
+        "a.trace",
+        traces.seed_traces,
+        traces.any_trace,
+        ("simulation.trace.Trace.blocks", "simulation.measures.Meter.finish"),
     ),
     "vm": Target(
         read_vm,
