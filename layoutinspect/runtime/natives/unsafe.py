@@ -98,7 +98,9 @@ def set_memory(runtime: Runtime, this: Ref, holder: Ref, offset: int, size: int,
     if size:
         runtime.clock.charge(max(size, 0) // 256)
         memory, place = locate(runtime, holder, offset, size)
-        memory[place : place + size] = bytes([value & 0xFF]) * size
+        piece = bytes([value & 0xFF]) * min(size, 1 << 20)  # all at once would need the memory three times over
+        for at in range(place, place + size, 1 << 20):
+            memory[at : min(at + len(piece), place + size)] = piece[: place + size - at]
 
 
 @native(UNSAFE, "allocateMemory")
