@@ -50,9 +50,10 @@ def load_once():
 def check_bounds():
     """A kernel that gets its buffer whole could read what an earlier window left there, and stay in bounds."""
     replace_everywhere("hprof.scanner.scan", lambda scan: lambda data, at, end, *rest: scan(data[:end], at, end, *rest))
-    numpy, has_between = resolve_name("numpy"), resolve_name("layoutinspect.hprof.finder._has_between")
+    numpy, scanner = resolve_name("numpy"), resolve_name("layoutinspect.hprof.scanner")
+    rows = numpy.zeros((9, scanner.COLUMNS), "i8")
     try:
-        has_between(numpy.zeros((1, 1), "i8"), 0, 0)  # its rows lack the column that it reads
+        scanner.scan(numpy.ones(8, "u1"), 0, 9, 0, 8, rows, rows)  # a record's header has one byte more
     except IndexError:
         return
     sys.exit("the kernels do not check their bounds")
@@ -102,7 +103,7 @@ def fuzz(name, numbers, folder):
                 (kept := folder / f"{number}-{target.file}").write_bytes(data)
                 print(f"{kept}: {kind}", *traceback.format_exception(error, limit=-4), sep="\n", flush=True)
         totals.update(reached)
-        if (done := number + 1 - numbers.start) % 10_000 == 0 or done == len(numbers):
+        if (done := number + 1 - numbers.start) % 2000 == 0 or done == len(numbers):
             shares = ", ".join(f"{each} {totals[each] / done:.0%}" for each in (*target.depths, "accepted"))
             seconds = time.process_time() - started
             print(f"{name}: {done:,} runs in {seconds:.0f} s; {shares}; faults: {dict(faults) or 0}", flush=True)
