@@ -39,12 +39,12 @@ def mutated_json(value, chance, words):
     if chance.random() < 0.02:
         return chance.choice([None, [], {}, "", 0, True])
     if isinstance(value, dict) and value:
-        [key] = chance.choices(list(value), [len(str(each)) ** 0.5 for each in value.values()])
+        [key] = chance.choices(list(value), [len(repr(each)) ** 0.5 for each in value.values()])
         return value | {key: mutated_json(value[key], chance, words)}
     if isinstance(value, list) and value:
         if chance.random() < 0.15:
             return shuffled(value, chance)
-        [at] = chance.choices(range(len(value)), [len(str(each)) ** 0.5 for each in value])
+        [at] = chance.choices(range(len(value)), [len(repr(each)) ** 0.5 for each in value])
         return [*value[:at], mutated_json(value[at], chance, words), *value[at + 1 :]]
     if isinstance(value, bool):
         return not value
