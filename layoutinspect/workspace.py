@@ -260,6 +260,7 @@ class Workspace:
             Problem(label_of(path), _why_empty(sources), str(path))
             for path, sources in self._paths.items()
             if sources and not any(each.entries(vm.machine.release) for each in sources)
+            if not any(each.path.startswith(f"{path}!/") for each in self._sources.problems)
         ]
 
     def resolve(self, typed: str, vm: VM) -> str | Array:

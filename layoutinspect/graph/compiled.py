@@ -48,12 +48,8 @@ class _Quick(_Compiler):  # type: ignore[misc]
         library.enable_object_caching()
 
         def optimise() -> None:
-            try:
-                passes, builder = codegen._module_pass_manager()
-            except (AttributeError, TypeError):  # another release of numba
-                type(library)._optimize_final_module(library)
-            else:
-                passes.run(library._final_module, builder)
+            passes, builder = codegen._module_pass_manager()
+            passes.run(library._final_module, builder)
 
         # The passes before that one serve to prune reference counts, of which there are none.
         library._optimize_functions, library._optimize_final_module = _spare_wrapper, optimise
@@ -71,7 +67,9 @@ def _spare_wrapper(module: Any) -> None:
             function.add_function_attribute("optnone")
 
 
-_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "pipeline_class": _Quick}
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+if numba.__version__.startswith("0.68."):  # `_Quick` uses its private parts, so any other release goes the usual way
+    _OPTIONS["pipeline_class"] = _Quick
 
 
 def kernel(parameters: str) -> Callable[[F], F]:

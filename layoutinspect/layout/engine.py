@@ -69,7 +69,8 @@ class Layouts:
                     self._failed.update(dict.fromkeys((each.shape.name for each in chain), error))
                     raise _as_failure_of(name, error)
                 if self._field_count > MAX_FIELDS:
-                    raise InputError(f"{name}: the classes have more than {MAX_FIELDS:,} fields, with inherited ones")
+                    cause = f"the classes up to it have more than {MAX_FIELDS:,} fields, with inherited ones"
+                    raise LayoutInspectError(f"{name}: {cause}")  # no fault of this class, so it ends the job
                 if shape.superclass in self._events:
                     self._events.add(shape.name)
                 self._depths[shape.name] = depth

@@ -132,3 +132,9 @@ def test_reports_hold_no_absolute_paths(build, tmp_path):
     text = cli("report", build, tmp_path / "gone.jar", "--format", "json", status=2).stdout
     assert "classes/a/Cut.class" in text
     assert str(tmp_path) not in text
+
+
+def test_an_archive_that_is_refused_is_not_called_empty(tmp_path):
+    write_jar(tmp_path / "app.ear", {"inner.jar": b"PK"})
+    said = cli("report", tmp_path / "app.ear", status=2).stderr
+    assert ("truncated archive" in said, "no class files" in said) == (True, False)

@@ -151,7 +151,7 @@ def test_the_most_fields_that_a_class_can_have(tmp_path):
     children = {f"C{at}.class": class_file(f"C{at}", [], "Wide") for at in range(400)}
     path = write_jar(tmp_path / "wide.jar", {"Wide.class": wide, **children})
     assert len(cli_json("show", "Wide", "-cp", path)[0]["classes"][0]["fields"]) == 65535
-    assert "more than 20,000,000 fields" in cli("report", path, status=2).stderr
+    assert cli("report", path, status=2).stderr.count("more than 20,000,000 fields") == 1
 
 
 @pytest.mark.parametrize("name", [*COMMANDS, "heapdump stats", "heapdump estimates", "heapdump duplicates"])

@@ -142,6 +142,16 @@ def test_sharing_frees_what_brute_force_does(tmp_path, seed):
     assert result.saving_in_code > most / 2
 
 
+def test_what_cannot_change_is_priced_apart_from_what_can(tmp_path):
+    heap = App()
+    long, cell = heap.define("java/lang/Long", "J value", boot=True), heap.define("a/Cell", "I value")
+    made = [heap.instance(*each) for _ in range(N) for each in ((long, WIDE), (cell, 7))]
+    [result] = li.dump_advice(heap.keeping(tmp_path, made))
+    [item] = [each for each in result.advice if each.kind == "duplicate"]
+    assert item.saving == (24 + 16) * (N - 1)
+    assert f"must first make a copy. Sharing only the strings and boxes saves {24 * (N - 1):,} bytes." in item.text
+
+
 def test_a_cycle_and_a_long_chain(tmp_path):
     heap = App()
     link, first = heap.define("a/Link", "L next"), heap.next_address

@@ -1,10 +1,12 @@
 """`init` and the recipes, with the real Maven and Gradle."""
 
 import json
+import re
 from pathlib import Path
 
 import layoutinspect as li
 from tests.support.cli import cli, cli_json, failure
+from tests.support.outside import ROOT
 from tests.support.projects import edit, enter_sample, gradle, maven, write
 
 NODE = "core/src/main/java/com/acme/core/Node.java"
@@ -36,7 +38,9 @@ def test_the_maven_recipe(tmp_path, monkeypatch):
     assert baseline() == committed
     plant()
     assert "Node.java is newer than its class; run `mvn compile`" in failure("check")
-    assert PLANTED in mvn("verify", status=1)
+    said = mvn("verify", status=1)
+    assert PLANTED in said
+    assert re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[0] in said
     assert "added long planted" in Path("layout-gate/target/layout.xml").read_text()
 
 

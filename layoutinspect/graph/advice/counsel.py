@@ -67,6 +67,8 @@ def _try(model: CollectionModel, instances: Instances) -> None:
 def _check(proposal: Proposal, survey: Survey) -> None:
     """Kernels do not check their indexes."""
     graph = survey.graph
+    if proposal.lesser:
+        _check(proposal.lesser, survey)
     for slots, targets in proposal.redirects:
         if len(slots) != len(targets) or np.any(slots < 0) or np.any(targets < 0):
             raise ValueError("a Redirect needs one target for each slot, and no negative number")

@@ -11,7 +11,7 @@ import numpy as np
 from layoutinspect.classfile.descriptors import PRIMITIVE_NAMES, PRIMITIVE_SIZES
 from layoutinspect.graph.advice import containers
 from layoutinspect.graph.advice.containers import CollectionModel, Instances
-from layoutinspect.graph.advice.library import BOXES, is_editable
+from layoutinspect.graph.advice.library import BOXES, STRING, is_editable
 from layoutinspect.graph.advice.proposals import Adviser, Proposal, Redirect, Resize, array_sizes
 from layoutinspect.graph.advice.spelling import amount, primitive, share, short, spelt, tally
 from layoutinspect.graph.columns import stretches
@@ -26,6 +26,12 @@ if TYPE_CHECKING:  # listing the plugins must not load the kernels
     from layoutinspect.graph.advice.survey import Survey
     from layoutinspect.graph.advice.values import FieldValues
     from layoutinspect.graph.compiled import Indexes, Numbers
+
+_DROP_UNSET = "Drop it, unless the program sets it at other times."
+_LARGE_POOL = 1000
+_DEDUPLICATION = (
+    "-XX:+UseStringDeduplication frees the arrays of equal strings with no change to code; it is not priced."
+)
 
 
 def _unset(member: Member) -> str:
@@ -44,7 +50,7 @@ class ConstantField(Adviser):
         for field in survey.fields:
             member, instances = field.member, f"in all {amount(field.count)} instances."
             if not field.set:
-                yield Proposal(member, f"It is {_unset(member)} {instances}", "Drop it.", becomes="")
+                yield Proposal(member, f"It is {_unset(member)} {instances}", _DROP_UNSET, becomes="")
             elif field.is_constant:
                 if member.is_reference:
                     told = spelt(survey.graph, field.least)
@@ -233,6 +239,7 @@ class Duplicate(Adviser):
     summary = "share objects that are equal all the way down"
 
     def propose(self, survey: Survey, vm: VM) -> Iterator[Proposal]:
+        is_immutable = np.array([each.name == STRING or each.name in BOXES for each in survey.graph.types])
         for held in survey.held:
             if len(held.objects) < 2:
                 continue
@@ -240,18 +247,35 @@ class Duplicate(Adviser):
             rows = np.flatnonzero(kept != held.objects)
             rows = rows[~survey.is_empty[kept[rows]]]
             if len(rows):
-                kept, copies = kept[rows], held.objects[rows]
-                if survey.references.counts[copies].max() > 1:
-                    copies = np.unique(copies)
-                originals, repeats = np.unique(kept, return_counts=True)
-                values = "one value" if len(originals) == 1 else f"{amount(len(originals))} values"
-                yield Proposal(
-                    held.holder,
-                    f"It holds {tally(survey.types_among(copies))} that are further copies of {values}.",
-                    "Share one of each value, if nothing changes them, locks them or compares them with ==.",
-                    f"The commonest is {spelt(survey.graph, int(originals[repeats.argmax()]))}.",
-                    redirects=[Redirect(held.slots[rows], kept)],
-                )
+                slots, kept = held.slots[rows], kept[rows]
+                is_safe = is_immutable[survey.graph.type_of[kept]]
+                proposal = self._sharing(survey, held.holder, held.objects[rows], Redirect(slots, kept), is_safe.all())
+                if is_safe.any() and not is_safe.all():
+                    safe, change = Redirect(slots[is_safe], kept[is_safe]), "Sharing only the strings and boxes"
+                    proposal.lesser = Proposal(held.holder, "", change, redirects=[safe])
+                yield proposal
+
+    def _sharing(
+        self, survey: Survey, holder: Member | None, copies: Indexes, redirect: Redirect, are_immutable: np.bool_
+    ) -> Proposal:
+        if survey.references.counts[copies].max() > 1:
+            copies = np.unique(copies)
+        originals, repeats = np.unique(redirect.targets, return_counts=True)
+        values, types = (
+            "one value" if len(originals) == 1 else f"{amount(len(originals))} values",
+            survey.types_among(copies),
+        )
+        change = "Share one of each value, if nothing locks them or compares them with ==."
+        if not are_immutable:
+            change += " If the program changes them, it must first make a copy."
+        if len(originals) > _LARGE_POOL:
+            change += " A pool that stays alive has a cost of its own, which is not counted."
+        if types.get(STRING, 0) > _LARGE_POOL and _DEDUPLICATION not in survey.notes:
+            survey.notes.append(_DEDUPLICATION)
+        commonest = f"The commonest is {spelt(survey.graph, int(originals[repeats.argmax()]))}."
+        return Proposal(
+            holder, f"It holds {tally(types)} that only repeat {values}.", change, commonest, redirects=[redirect]
+        )
 
 
 class Humongous(Adviser):

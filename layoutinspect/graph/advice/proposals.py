@@ -54,6 +54,8 @@ class Proposal:
     """Bytes that are won back outside any object."""
     vm: VM | None = None
     """Another to run on."""
+    lesser: Proposal | None = None
+    """A safer part of it. The text tells its `change`, as the subject of a sentence, and what that saves."""
     kind: str = field(default="", init=False)
 
 

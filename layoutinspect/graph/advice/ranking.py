@@ -36,6 +36,8 @@ class Ranking:
         found = []
         for (first, *others), saving in self._offers.items():
             text = _text(first, values)
+            if first.lesser and not others and (less := self._pricer.saving([first.lesser])) >= LEAST_SAVING:
+                text += f" {first.lesser.change} saves {less:,} bytes."
             if others:
                 text = " ".join([text, "The saving needs these changes too.", *_told(others, values)])
             companions = tuple(Companion(each.kind, _name(each.holder)) for each in others)
