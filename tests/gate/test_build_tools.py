@@ -52,7 +52,7 @@ def pom(folder, body="", parent=".."):
 
 
 def needs(coordinates):
-    parts = zip(("groupId", "artifactId", "version"), coordinates.split(":"), strict=True)
+    parts = zip(("groupId", "artifactId", "version", "scope"), coordinates.split(":"), strict=False)
     return f"<dependency>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in parts)}</dependency>"
 
 
@@ -74,7 +74,8 @@ def test_an_unusual_maven_reactor_that_was_only_compiled(tmp_path, monkeypatch):
     pom("slf4j-api", "<groupId>org.slf4j</groupId>")
     write("slf4j-api/src/main/java/org/slf4j/Logger.java", "package org.slf4j; interface Logger {}")
     pom(
-        "texts", f"<dependencies>{needs('org.slf4j:slf4j-api:1.0')}{needs('org.slf4j:slf4j-nop:1.7.36')}</dependencies>"
+        "texts",
+        f"<dependencies>{needs('org.slf4j:slf4j-api:1.0')}{needs('org.slf4j:slf4j-nop:1.7.36:runtime')}</dependencies>",
     )
     write("texts/src/main/resources/Template.java", "class Template {}")
     pom("api")
@@ -133,7 +134,10 @@ def test_the_gradle_recipe_and_then_an_unusual_build(tmp_path, monkeypatch):
             """plugins { id 'groovy' }
             layout.buildDirectory = file('../../out')
             sourceSets.main.java.exclude '**/Off.java'
-            dependencies { implementation localGroovy(), project(':cache') }""",
+            dependencies {
+                implementation localGroovy(), project(':cache'), 'org.slf4j:slf4j-api:1.7.30'
+                runtimeOnly 'org.slf4j:slf4j-nop:1.7.36'
+            }""",
         )
         write("far/a way/src/main/java/Off.java", "class Off {}")
         write("far/a way/src/main/groovy/g/Loose.groovy", "package g\nclass Loose extends com.acme.cache.Entry {}")
@@ -142,3 +146,5 @@ def test_the_gradle_recipe_and_then_an_unusual_build(tmp_path, monkeypatch):
         accepted = {each.name for each in li.check(update=True)[0].accepted}
         assert accepted == {"g.Loose", "com.acme.core.Node", "com.acme.cache.Entry"}
         assert baseline()["g.Loose"]["module"] == "out/classes/groovy/main"
+        answer = Path("build/layoutinspect/build.json").read_text()
+        assert ("slf4j-api-1.7.36.jar" in answer, "slf4j-api-1.7.30.jar" in answer) == (True, False)  # what ships

@@ -9,7 +9,7 @@ import layoutinspect as li
 from tests.support.builds import COMPACT, build
 from tests.support.classwriter import class_file, write_class, write_jar
 from tests.support.cli import cli, cli_json, failure
-from tests.support.outside import ROOT, java_home, javac
+from tests.support.outside import java_home, javac
 
 HOT, GROWN = ["I x"], ["I x", "J a", "J b"]
 
@@ -202,8 +202,3 @@ def test_modules_share_a_baseline(first):
     cli("check", "a/classes", "--update")
     write_jar(Path("b.jar"), {"com/acme/B.class": class_file("com.acme.B", GROWN)})
     assert [len(result.violations) for result in li.check("b.jar")] == [1, 1]
-
-
-def test_the_gradle_snippet_checks_what_ships():
-    text = (ROOT / "docs" / "ci.md").read_text()
-    assert ("runtimeClasspath" in text, "compileClasspath" in text) == (True, False)

@@ -37,7 +37,7 @@ class Maven(Tool):
         outside = [each for project in projects for each in _needed(project) if not _is_sibling(each, versions)]
         if any(map(_needed, projects)):
             reactor = _write_stand_in(projects, versions, scratch)
-            options = (f"-Dmdep.outputFile={_CLASS_PATH_FILE}", "-DoutputEncoding=UTF-8", "-DincludeScope=compile")
+            options = (f"-Dmdep.outputFile={_CLASS_PATH_FILE}", "-DoutputEncoding=UTF-8")
             self.run("--batch-mode", "--quiet", "--file", str(reactor), _CLASS_PATH, *options)
             for number, module in enumerate(modules):
                 entries = (scratch / str(number) / _CLASS_PATH_FILE).read_text("utf-8").strip().split(os.pathsep)
@@ -179,7 +179,7 @@ def _test_classes_for(project: Element, projects: list[Element]) -> list[str]:
 
 
 def _needed(project: Element) -> list[Element]:
-    return [each for each in project.findall("dependencies/*") if _text(each, "scope") not in ("test", "runtime")]
+    return [each for each in project.findall("dependencies/*") if _text(each, "scope") != "test"]
 
 
 def _is_sibling(dependency: Element, versions: Mapping[str, str]) -> bool:
