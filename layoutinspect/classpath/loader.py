@@ -23,7 +23,7 @@ from layoutinspect.errors import InputError
 _WORTH_LISTING = 100  # targets
 
 
-class Found(Struct, frozen=True, gc=False):
+class Found(Struct, frozen=True):  # the collector must see it: a source may refer back to its class path
     shape: ClassShape
     source: Source
     entry: str

@@ -1,5 +1,6 @@
 """`heapdump advise` on dumps assembled in code."""
 
+import gc
 import random
 import subprocess
 import sys
@@ -249,3 +250,13 @@ def test_other_commands_do_not_pay_for_advice(arguments, unwanted):
         [sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True
     ).stdout
     assert ("layoutinspect.cli.main" in modules, unwanted in modules) == (True, False)
+
+
+def test_nothing_of_a_dump_outlives_its_results(tmp_path):
+    def censuses():
+        gc.collect()
+        return sum(type(each).__name__ == "Census" for each in gc.get_objects())
+
+    before = censuses()
+    li.dump_report(rows(tmp_path, [], lambda at: []))
+    assert censuses() == before
