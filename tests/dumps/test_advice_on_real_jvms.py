@@ -39,7 +39,8 @@ def savings(result):
     return {(each.kind, (each.holder or "").removeprefix("Planted$")): each.saving for each in result.advice}
 
 
-@pytest.mark.parametrize("vm", [DEFAULT, LEAN, "8"])
+# The parallel collector leaves a varying amount of garbage in place, which its histogram counts.
+@pytest.mark.parametrize("vm", [DEFAULT, LEAN, "8 -XX:+UseSerialGC"])
 def test_each_saving_and_the_total_are_what_the_jvm_frees(measured, vm):
     dump, real = measured(vm, "Planted")
     [result] = li.dump_advice(dump)
