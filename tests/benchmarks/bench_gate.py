@@ -38,5 +38,5 @@ def cases(scratch):
     further = [word for vm in FURTHER_VMS for word in ("--vm", vm)]
     yield beside_report("`report`, four further VMs", [*as_json, *further], 2, statuses=(0, 2))
     yield beside_report("`report` as text", report)
-    yield beside_report("`report` as HTML, with advice", [*report, "--format", "html"])
+    yield beside_report("`report` as HTML, with advice", [*report, "--format", "html"], says=r"2[0-9],[0-9]{3} classes")
     yield beside_report("`diff` with a saved report", command("diff", saved, *inputs), says=r"no change in [12][0-9],")

@@ -62,6 +62,9 @@ def command(*arguments):
     return [Path(sysconfig.get_path("scripts"), "layoutinspect"), *arguments]
 
 
+_OURS = command()[0], sys.executable
+
+
 def api(code):
     """It must print something that shows the work."""
     return [sys.executable, "-c", f"import layoutinspect as li\n{code}"]
@@ -110,10 +113,10 @@ def same_classes(our_class, their_class, share=0.95):
 def measure(case):
     """The medians of both sides, which take turns after one run each that is checked, and warms the file cache.
 
-    Memory is from that first run, because watching it takes time. With `runs=0`, for long jobs, the time is too.
+    Memory is from that first run, because watching our workers takes time. With `runs=0`, for long jobs, the time is too.
     """
     sides = [(case.ours, case.statuses), (case.theirs, (0,))] if case.theirs else [(case.ours, case.statuses)]
-    first = [_once(*side, case.self_timed, watch=True) for side in sides]
+    first = [_once(*side, case.self_timed, watch=side[0][0] in _OURS) for side in sides]
     printed = [output for _, _, output in first]
     assert printed[0], f"{case.job}: nothing was printed"
     assert not case.theirs or case.same_work(*printed), f"{case.job}: the two sides did not do the same work"
