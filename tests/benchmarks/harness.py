@@ -113,7 +113,7 @@ def same_classes(our_class, their_class, share=0.95):
 def measure(case):
     """The medians of both sides, which take turns after one run each that is checked, and warms the file cache.
 
-    Memory is from that first run, because watching our workers takes time. With `runs=0`, for long jobs, the time is too.
+    Memory is from that first run, since watching our workers takes time. With `runs=0` the time is from it too.
     """
     sides = [(case.ours, case.statuses), (case.theirs, (0,))] if case.theirs else [(case.ours, case.statuses)]
     first = [_once(*side, case.self_timed, watch=side[0][0] in _OURS) for side in sides]
