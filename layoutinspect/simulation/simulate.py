@@ -67,7 +67,7 @@ class Simulation(Findings, kw_only=True):
         name, machine = self.collector, self.vm.machine
         if name == machine.policies.get(Collector.kind):
             text = f"+{name} models this VM's collector, which would collect at other times and copy other amounts."
-            lack = " It has no young generation, so it understates G1's work beside Serial's."
+            lack = " It has no young generation, so these figures do not tell how G1 and Serial compare."
             return text + lack if name == Regions.name else text
         named = next((flag for flag in COLLECTOR_FLAGS if machine.flags.get(flag) and flag in self.vm.spec), None)
         if named and f"+{name}" not in self.vm.spec.split():
