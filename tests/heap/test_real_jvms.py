@@ -143,6 +143,7 @@ def test_ages_and_promotion_under_serial(programs, base, flags, ballast):
 @pytest.mark.parametrize("base", ["17", "21", "25"])
 def test_large_arrays_that_fit_under_g1(programs, base, region):
     vm = f"{base} -XX:+UseG1GC -Xmx100m -XX:G1HeapRegionSize={region}m"
+    vm += " -XX:ParallelGCThreads=1"  # several put the JVM's own objects in varying regions, which can cost an array
     for length in (region << 17, (region << 17) - 2, region << 16):  # just over a region, just one, just over half
         heap, held = li.Heap(vm), []
         with pytest.raises(li.HeapError, match="Java heap space"):
